@@ -1,0 +1,316 @@
+//! The HTTP API: each route's body and reply.
+//!
+//! A route is `POST /api/NAME` with a JSON body. An error is a [`Refusal`](crate::refusal::Refusal)
+//! with a 4xx or 5xx status. An `id` given as text may be a unique prefix.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::ask::{AskView, Verdict};
+use crate::authority::{AuditEntry, Mode, RuleView, TokenScope, TokenView};
+use crate::id::{RunId, Stem};
+use crate::json::{self, Json};
+use crate::run::{Line, RunView};
+use crate::session::SessionView;
+use crate::usage::Caps;
+
+pub trait Route: Serialize + DeserializeOwned + Send + 'static {
+    const NAME: &str;
+    type Reply: Serialize + DeserializeOwned + Send + 'static;
+}
+
+macro_rules! routes {
+    ($($name:literal: $body:ty => $reply:ty,)*) => {$(
+        impl Route for $body {
+            const NAME: &str = $name;
+            type Reply = $reply;
+        }
+    )*};
+}
+
+routes! {
+    "daemon.status": DaemonStatus => DaemonView,
+    "daemon.stop": StopDaemon => (),
+    "run.start": StartRun => RunView,
+    "run.list": ListRuns => Vec<RunView>,
+    "run.show": ShowRun => RunView,
+    "run.log": RunLog => Vec<Line>,
+    "run.watch": WatchRun => RunUpdate,
+    "run.pause": PauseRun => RunView,
+    "run.cancel": CancelRun => RunView,
+    "run.resume": ResumeRun => RunUpdate,
+    "session.start": StartSession => SessionView,
+    "session.list": ListSessions => Vec<SessionView>,
+    "session.show": ShowSession => SessionView,
+    "session.log": SessionLog => String,
+    "session.steer": SteerSession => SessionView,
+    "session.resume": ResumeSession => SessionView,
+    "ask.list": ListAsks => Vec<AskView>,
+    "ask.decide": DecideAsk => AskView,
+    "rule.list": ListRules => Vec<RuleView>,
+    "rule.revoke": RevokeRule => (),
+    "token.create": CreateToken => NewToken,
+    "token.list": ListTokens => Vec<TokenView>,
+    "token.revoke": RevokeToken => (),
+    "audit.list": ListAudit => Vec<AuditEntry>,
+    "trust.set": Trust => PathBuf,
+}
+
+pub type Environment = BTreeMap<String, String>;
+
+/// Where the calling command runs. Its agents get the same.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Place {
+    pub directory: PathBuf,
+    pub environment: Environment,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DaemonStatus {}
+
+/// Its fields stay in every version, so that any client can tell which daemon it has met.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DaemonView {
+    pub pid: u32,
+    pub url: String,
+    pub version: String,
+    /// Why nothing can be stored, while that lasts.
+    pub store_error: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StopDaemon {
+    /// Leaves runs and agents as they are, for the next daemon to take up.
+    #[serde(default)]
+    pub handover: bool,
+}
+
+/// `None` is the default when a run starts, and no change when it resumes.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub concurrency: Option<u32>,
+    pub max_agents: Option<u32>,
+    pub caps: Caps,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StartRun {
+    /// Chosen by the client, so that sending this again starts no second run.
+    pub id: RunId,
+    /// A path or a saved name.
+    pub workflow: String,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
+    pub args: Option<Json>,
+    pub agent: Option<String>,
+    #[serde(default)]
+    pub limits: Limits,
+    pub mode: Option<Mode>,
+    #[serde(default)]
+    pub allow: Vec<String>,
+    #[serde(default)]
+    pub isolate: bool,
+    #[serde(default)]
+    pub remote: bool,
+    /// Asks are denied, and a wait for quota pauses the run.
+    #[serde(default)]
+    pub unattended: bool,
+    /// The run is cancelled once no client watches it.
+    #[serde(default)]
+    pub tied: bool,
+    pub place: Place,
+}
+
+/// Newest first.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListRuns {
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ShowRun {
+    pub id: String,
+    #[serde(default)]
+    pub requests: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RunLog {
+    pub id: String,
+}
+
+/// Answers with server-sent events, each a [`RunUpdate`]: one at once, then one for each change and
+/// at least one every 5 s. The last has the run at rest and its agents ended.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WatchRun {
+    pub id: String,
+    /// How many lines of the log to skip; `None` skips all so far.
+    pub since: Option<usize>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunUpdate {
+    pub run: RunView,
+    pub lines: Vec<Line>,
+    /// The `since` that goes on from here.
+    pub next: usize,
+    pub asks: Vec<AskView>,
+    /// The run is at rest and its agents have ended.
+    pub last: bool,
+}
+
+/// Answers once the run's agents have ended.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PauseRun {
+    pub id: String,
+}
+
+/// Answers once the run's agents have ended.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CancelRun {
+    pub id: String,
+}
+
+/// For a run under way, only changes its limits.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ResumeRun {
+    pub id: String,
+    pub script: Option<PathBuf>,
+    #[serde(default)]
+    pub limits: Limits,
+    #[serde(default)]
+    pub unattended: bool,
+    #[serde(default)]
+    pub tied: bool,
+    pub place: Place,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StartSession {
+    /// Chosen by the client, so that sending this again starts no second session.
+    pub id: Stem,
+    pub prompt: String,
+    pub name: Option<String>,
+    pub agent: Option<String>,
+    pub agent_type: Option<String>,
+    pub model: Option<String>,
+    pub mode: Option<Mode>,
+    #[serde(default)]
+    pub allow: Vec<String>,
+    #[serde(default)]
+    pub caps: Caps,
+    #[serde(default)]
+    pub isolate: bool,
+    pub place: Place,
+}
+
+/// By group, needs-input first.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListSessions {
+    /// With ended ones.
+    #[serde(default)]
+    pub all: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ShowSession {
+    pub id: String,
+}
+
+/// The transcript as readable text.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SessionLog {
+    pub id: String,
+    /// Only the last lines.
+    pub lines: Option<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SteerSession {
+    pub id: String,
+    pub steer: Steer,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Steer {
+    /// Becomes the next turn, once the present one is over.
+    Send(String),
+    Interrupt,
+    /// Final. A request gives its script `null`. Answers once the agent has ended.
+    Stop,
+    /// Starts a request again from its prompt.
+    Retry,
+    Rename(String),
+    /// Ends heeler's hold on the conversation, so that the vendor's own program can open it.
+    /// Answers once the agent has ended. [`ResumeSession`] takes it back.
+    HandOver,
+}
+
+/// Goes on with a session that has ended or was handed over.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ResumeSession {
+    pub id: String,
+    /// Without it a background session waits idle, and a request is told to finish its task.
+    pub text: Option<String>,
+    /// `None` keeps the environment that the session had, if it is still kept.
+    pub environment: Option<Environment>,
+}
+
+/// Open asks, oldest first.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListAsks {}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DecideAsk {
+    pub id: String,
+    pub verdict: Verdict,
+    /// If given, it must be the ask's binding.
+    pub binding: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListRules {}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RevokeRule {
+    pub id: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CreateToken {
+    pub scope: TokenScope,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct NewToken {
+    /// Shown only here.
+    pub token: String,
+    #[serde(flatten)]
+    pub view: TokenView,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListTokens {}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RevokeToken {
+    pub id: String,
+}
+
+/// The newest entries, oldest first.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListAudit {
+    pub limit: Option<u32>,
+}
+
+/// Lets a directory's own agent settings load, or stops that. Answers with its real path.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Trust {
+    pub directory: PathBuf,
+    pub trusted: bool,
+}

@@ -1,0 +1,5 @@
+//! Asks: decisions that only a person may make.
+
+mod view;
+
+pub use view::*;

@@ -1,0 +1,45 @@
+//! Who may do what.
+
+mod policy;
+mod principal;
+
+pub use policy::{Mode, Policy};
+pub use principal::{Authority, Principal, TokenScope};
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::{Owner, RuleId, SessionId, TokenId};
+use crate::time::Time;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TokenView {
+    pub id: TokenId,
+    pub name: String,
+    pub scope: TokenScope,
+    pub created_at: Time,
+}
+
+/// "Allow the like", for one run or background session.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuleView {
+    pub id: RuleId,
+    pub owner: Owner,
+    pub pattern: String,
+}
+
+/// One line of the audit log: a decision or a refusal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AuditEntry {
+    pub at: Time,
+    pub origin: String,
+    pub principal: String,
+    pub authority: Authority,
+    pub session: Option<SessionId>,
+    /// What started the principal's own run or session.
+    pub parent: Option<Owner>,
+    /// The ask, tool call or other subject that ties lines together.
+    pub correlation: String,
+    pub action: String,
+    pub refused: bool,
+    pub detail: String,
+}

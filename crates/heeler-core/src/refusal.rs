@@ -1,0 +1,53 @@
+//! The one error that reaches a caller: a stable code, the cause and the next step.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub code: Code,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    BadInput,
+    BadScript,
+    BadConfig,
+    NotFound,
+    Ambiguous,
+    /// The subject is in a state that does not allow this.
+    WrongState,
+    AlreadyDecided,
+    BindingMismatch,
+    Unauthenticated,
+    Forbidden,
+    Unsupported,
+    TooLarge,
+    /// The store cannot be read or written.
+    Store,
+    /// No daemon answers, or it is stopping.
+    Unavailable,
+}
+
+impl Code {
+    pub fn because(self, message: impl ToString) -> Refusal {
+        Refusal { code: self, message: message.to_string(), hint: None }
+    }
+}
+
+impl Refusal {
+    pub fn hint(self, hint: impl ToString) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// The cause and the next step, where there is room for one text only.
+    pub fn in_full(&self) -> String {
+        match &self.hint {
+            Some(hint) => format!("{}: {hint}", self.message),
+            None => self.message.clone(),
+        }
+    }
+}

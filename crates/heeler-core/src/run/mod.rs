@@ -1,0 +1,5 @@
+//! Runs: one execution of a workflow script each.
+
+mod view;
+
+pub use view::*;

@@ -1,0 +1,173 @@
+//! A run as every interface shows it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::authority::{Policy, Principal};
+use crate::id::{RequestId, RunId};
+use crate::json::Json;
+use crate::script::{Items, Scope};
+use crate::time::{Millis, Time};
+use crate::usage::{Caps, UsageView};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunView {
+    pub id: RunId,
+    pub name: String,
+    pub state: RunState,
+    /// Why it failed, paused, was cancelled or waits.
+    pub reason: Option<String>,
+    /// `null` until it has finished, and in listings.
+    pub result: Json,
+    pub counts: Counts,
+    pub usage: UsageView,
+    pub agent: String,
+    pub directory: PathBuf,
+    pub policy: Policy,
+    pub caps: Caps,
+    /// The larger share of its cost and token caps, in percent, rounded down.
+    pub budget_share: Option<u32>,
+    pub starter: Principal,
+    pub started_at: Time,
+    /// Without the time that it was paused.
+    pub elapsed_ms: Millis,
+    /// When a wait for a provider's quota ends.
+    pub continues_at: Option<Time>,
+    /// How long it has made no progress, once that is a stall.
+    pub stalled_ms: Option<Millis>,
+    pub phase: Option<String>,
+    pub phases: Vec<PhaseView>,
+    pub items: Items,
+    /// Oldest first.
+    pub working: Vec<WorkingView>,
+    /// Each agent and model that has worked, as `agent` or `agent (model)`.
+    pub models: Vec<String>,
+    pub open_asks: u32,
+    pub last_log: Option<String>,
+    /// Only when asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests: Option<Vec<RequestView>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    /// An agent holds a request.
+    Working,
+    /// Requests wait for an agent.
+    Waiting,
+    Running,
+    Paused,
+    Finished,
+    Failed,
+    Cancelled,
+}
+
+impl RunState {
+    /// It has ended or paused, so there is nothing to wait for.
+    pub fn is_at_rest(self) -> bool {
+        !matches!(self, Self::Working | Self::Waiting | Self::Running)
+    }
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub total: u32,
+    pub answered: u32,
+    pub failed: u32,
+    /// Requests in which a permission was refused.
+    pub denied: u32,
+    pub queued: u32,
+    pub working: u32,
+    /// Answered after a failed attempt.
+    pub recovered: u32,
+    /// Answered before the last resume, and not asked again.
+    pub replayed: u32,
+    /// Tasks and items that a throw or a `null` ended.
+    pub dropped: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PhaseView {
+    pub title: String,
+    pub reached: bool,
+    pub counts: Counts,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct WorkingView {
+    pub id: RequestId,
+    pub label: String,
+    pub elapsed_ms: Millis,
+    /// Two minutes without activity, and not waiting on a person.
+    pub idle: bool,
+    pub asking: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RequestView {
+    pub id: RequestId,
+    pub label: String,
+    pub phase: Option<String>,
+    pub state: RequestState,
+    pub prompt: Arc<str>,
+    pub answer: Json,
+    pub error: Option<String>,
+    pub runner: Option<String>,
+    pub corrections: u32,
+    pub expired_claims: u32,
+    pub attempts: u32,
+    pub denied: bool,
+    pub agent: String,
+    pub model: Option<String>,
+    pub usage: UsageView,
+    pub elapsed_ms: Millis,
+    pub scope: Option<Scope>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RequestState {
+    Waiting,
+    Claimed,
+    Answered,
+    Failed,
+    /// The run ended before it did.
+    Cancelled,
+}
+
+/// A line of a run's log.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub at: Time,
+    pub kind: LineKind,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LineKind {
+    /// From the script's `log()`.
+    Log,
+    Phase,
+    Dropped,
+    /// From heeler, such as how an interrupted request went on.
+    Note,
+    /// A failed attempt or request. The text is the cause.
+    Failure(FailureLine),
+    /// 80 or 100 percent of a cap, told once for each cap.
+    Budget(u32),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FailureLine {
+    pub request: RequestId,
+    pub label: String,
+    pub phase: Option<String>,
+    pub attempt: u32,
+    pub attempts_allowed: u32,
+    /// `None` when the request has failed for good.
+    pub retry_at: Option<Time>,
+}

@@ -1,0 +1,5 @@
+//! Sessions: one conversation with an agent each.
+
+mod view;
+
+pub use view::*;

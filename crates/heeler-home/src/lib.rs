@@ -1,0 +1,79 @@
+//! One daemon's files, as clients, keepers and the daemon itself find them.
+
+mod daemon;
+mod environment;
+mod socket;
+
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+
+pub use daemon::DaemonLock;
+pub use socket::SocketPath;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Home {
+    pub config: PathBuf,
+    pub state: PathBuf,
+}
+
+impl Home {
+    /// `HEELER_HOME`, else the platform's usual directories.
+    pub fn find() -> io::Result<Self> {
+        if let Some(path) = std::env::var_os("HEELER_HOME").filter(|path| !path.is_empty()) {
+            return Ok(Self::at(&std::path::absolute(path)?));
+        }
+        let base = etcetera::choose_base_strategy().map_err(io::Error::other)?;
+        Ok(Self {
+            config: base.config_dir().join("heeler"),
+            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("heeler"),
+        })
+    }
+
+    pub fn at(path: &Path) -> Self {
+        Self { config: path.into(), state: path.into() }
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        [self.keepers(), self.transcripts(), self.environments()]
+            .iter()
+            .try_for_each(|path| DirBuilder::new().recursive(true).mode(0o700).create(path))
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.state.join("heeler.sock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.state.join("daemon.log")
+    }
+
+    /// All that agents should never reach, but for the config file.
+    pub fn private(&self) -> PathBuf {
+        self.state.join("private")
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.private().join("store.db")
+    }
+
+    pub fn keepers(&self) -> PathBuf {
+        self.private().join("keepers")
+    }
+
+    pub fn transcripts(&self) -> PathBuf {
+        self.private().join("transcripts")
+    }
+
+    fn environments(&self) -> PathBuf {
+        self.private().join("environments")
+    }
+}
