@@ -11,5 +11,6 @@ pub mod refusal;
 pub mod run;
 pub mod script;
 pub mod session;
+pub mod text;
 pub mod time;
 pub mod usage;
