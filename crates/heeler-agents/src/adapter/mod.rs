@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use heeler_core::agent::{Attempt, Order, SessionEvent, Spec};
+use heeler_core::agent::{Agent, Attempt, Order, Protocol, SessionEvent, Spec};
 use heeler_core::api::Environment;
 use heeler_core::time::Time;
 use serde::{Deserialize, Serialize};
@@ -91,5 +91,35 @@ impl Outbox {
 
 /// How to start the process for a spec, or why heeler will not run it. Reads the agent's settings.
 pub fn launch(spec: &Spec, _around: &Surroundings) -> Result<Launch, String> {
-    Err(format!("no adapter speaks to {}", spec.agent.name))
+    match spec.agent.protocol {
+        Protocol::Claude => Err("no adapter speaks to Claude Code".to_owned()),
+
+        Protocol::Codex | Protocol::Acp => Err(format!("no adapter speaks to {}", spec.agent.name)),
+        Protocol::External | Protocol::Rehearsal => {
+            Err(format!("{} has no process for heeler to start", spec.agent.name))
+        }
+    }
+}
+
+/// The adapter for a process that has not been spoken to yet.
+pub fn adapter(dialect: Dialect) -> Box<dyn Adapter> {
+    match dialect {
+        Dialect::Claude => unreachable!("no launch has this dialect"),
+
+        Dialect::Codex | Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
+            unreachable!("no launch has this dialect")
+        }
+    }
+}
+
+/// Opens a conversation in the vendor's own program, when run in the session's directory.
+pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
+    match agent.protocol {
+        Protocol::Claude => {
+            Some([&agent.command[..], &["--resume".to_owned(), vendor_id.to_owned()]].concat())
+        }
+
+        Protocol::Codex | Protocol::Acp => None,
+        Protocol::External | Protocol::Rehearsal => None,
+    }
 }
