@@ -1,9 +1,17 @@
 //! Who may do what.
 
+mod like;
+mod paths;
+mod pattern;
 mod policy;
 mod principal;
+mod reading;
+mod shell;
+mod within;
 
-pub use policy::{Mode, Policy};
+pub use like::like;
+pub use pattern::check_pattern;
+pub use policy::{Ground, Mode, Policy, Ruling};
 pub use principal::{Authority, Principal, TokenScope};
 
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,84 @@
+//! A child can only tighten.
+
+use super::pattern::Pattern;
+use super::{Mode, Policy};
+use crate::agent::Profile;
+use crate::usage::Caps;
+
+impl Policy {
+    /// The stricter mode, and what both allow.
+    pub fn within(&self, parent: &Self) -> Self {
+        let allow = match (self.mode, parent.mode) {
+            (_, Mode::Full) => self.allow.clone(),
+            (Mode::Full, _) => parent.allow.clone(),
+            _ => shared_patterns(&self.allow, &parent.allow),
+        };
+        Self { mode: self.mode.min(parent.mode), allow }
+    }
+}
+
+impl Profile {
+    /// Its own prompt and model, under the restrictions of both. The child uses up one level of
+    /// its parent's `max_depth`.
+    pub fn within(&self, parent: &Self) -> Self {
+        let names = |own: &Option<Vec<String>>, parent: &Option<Vec<String>>| {
+            tighter(own.clone(), parent.clone(), |mut own, parent| {
+                own.retain(|name| parent.contains(name));
+                own
+            })
+        };
+        Self {
+            mode: smaller(self.mode, parent.mode),
+            worktree: self.worktree || parent.worktree,
+            tools: tighter(self.tools.clone(), parent.tools.clone(), |a, b| {
+                shared_patterns(&a, &b)
+            }),
+            disallowed_tools: distinct(
+                self.disallowed_tools.iter().chain(&parent.disallowed_tools),
+            ),
+            skills: names(&self.skills, &parent.skills),
+            mcp_servers: names(&self.mcp_servers, &parent.mcp_servers),
+            hooks: names(&self.hooks, &parent.hooks),
+            no_memory: self.no_memory || parent.no_memory,
+            max_turns: smaller(self.max_turns, parent.max_turns),
+            max_depth: smaller(self.max_depth, parent.max_depth.map(|it| it.saturating_sub(1))),
+            max_children: smaller(self.max_children, parent.max_children),
+            budget: self.budget.within(&parent.budget),
+            ..self.clone()
+        }
+    }
+}
+
+impl Caps {
+    /// The smaller of each cap.
+    pub fn within(&self, parent: &Self) -> Self {
+        Self {
+            cost: smaller(self.cost, parent.cost),
+            tokens: smaller(self.tokens, parent.tokens),
+            time: smaller(self.time, parent.time),
+        }
+    }
+}
+
+/// `None` is no limit.
+fn tighter<T>(own: Option<T>, parent: Option<T>, both: impl FnMut(T, T) -> T) -> Option<T> {
+    own.into_iter().chain(parent).reduce(both)
+}
+
+fn smaller<T: Ord>(own: Option<T>, parent: Option<T>) -> Option<T> {
+    tighter(own, parent, T::min)
+}
+
+/// The patterns of each list that the other list covers.
+fn shared_patterns(own: &[String], parent: &[String]) -> Vec<String> {
+    let covered = |text: &String, by: &[String]| {
+        Pattern::parse(text).is_ok_and(|it| Pattern::all(by).iter().any(|wide| wide.covers(&it)))
+    };
+    let from_own = own.iter().filter(|text| covered(text, parent));
+    distinct(from_own.chain(parent.iter().filter(|text| covered(text, own))))
+}
+
+fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut seen = std::collections::BTreeSet::new();
+    texts.filter(|text| seen.insert(*text)).cloned().collect()
+}
