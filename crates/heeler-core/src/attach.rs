@@ -134,10 +134,17 @@ pub struct Recovery {
 pub enum Event {
     /// A prompt is stored, and will be a turn.
     Accepted,
-    TurnStarted { turn: u32 },
-    TurnEnded { turn: u32, outcome: Outcome },
+    TurnStarted {
+        turn: u32,
+    },
+    TurnEnded {
+        turn: u32,
+        outcome: Outcome,
+    },
     Idle,
-    Error { message: String },
+    Error {
+        message: String,
+    },
     /// The agent has left the session.
     TransportClosed,
 }

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod api;
 pub mod ask;
+pub mod attach;
 pub mod authority;
 pub mod digest;
 pub mod id;

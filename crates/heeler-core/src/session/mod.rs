@@ -1,5 +1,7 @@
 //! Sessions: one conversation with an agent each.
 
+mod note;
 mod view;
 
+pub use note::Note;
 pub use view::*;
