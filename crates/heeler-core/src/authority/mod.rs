@@ -7,6 +7,8 @@ mod policy;
 mod principal;
 mod reading;
 mod shell;
+#[cfg(test)]
+mod tests;
 mod within;
 
 pub use like::like;

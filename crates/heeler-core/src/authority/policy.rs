@@ -161,6 +161,3 @@ impl fmt::Display for Policy {
         Ok(())
     }
 }
-
-#[cfg(test)]
-mod tests;

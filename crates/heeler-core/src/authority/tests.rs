@@ -1,8 +1,10 @@
+use std::path::Path;
+
 use serde_json::json;
 
 use super::*;
-use crate::agent::CallId;
-use crate::authority::{check_pattern, like};
+use crate::agent::{Action, CallId, Permission, Profile};
+use crate::refusal::Code;
 use crate::usage::Caps;
 
 const MODES: [Mode; 4] = [Mode::ReadOnly, Mode::Ask, Mode::Edit, Mode::Full];
