@@ -1,1 +1,3 @@
 pub mod agent_files;
+pub mod attach;
+pub mod transcript;

@@ -1,36 +1,41 @@
 //! Text from users, agents and scripts, made safe to show.
 
 mod secrets;
+mod sieve;
 
 use std::sync::LazyLock;
 
+use anstream::adapter::StripBytes;
 use regex::{Captures, Regex};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 pub use secrets::Secrets;
+pub use sieve::Sieve;
 
 /// One line, without control sequences or bidirectional marks.
 pub fn flatten(text: &str) -> String {
-    stripped(text)
-        .filter(|&it| it.is_whitespace() || is_harmless(it))
-        .collect::<String>()
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
+    plain(&text.replace('\r', "\n")).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Without control sequences or bidirectional marks, but with its newlines and tabs.
 pub fn plain(text: &str) -> String {
-    stripped(text).filter(|&it| is_harmless(it)).collect()
+    strip(&mut StripBytes::new(), text)
 }
 
-/// Line by line, so that a sequence that never ends cannot swallow the rest of the text.
-fn stripped(text: &str) -> impl Iterator<Item = char> {
-    text.split('\n').enumerate().flat_map(|(number, line)| {
-        let newline = (number > 0).then_some('\n');
-        newline.into_iter().chain(anstream::adapter::strip_str(line).flat_map(str::chars))
-    })
+fn strip(state: &mut StripBytes, text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    for (number, line) in text.split('\n').enumerate() {
+        if number > 0 {
+            // A sequence that never ends must not swallow the rest of the text.
+            *state = StripBytes::new();
+            kept.push('\n');
+        }
+        for bytes in state.strip_next(line.as_bytes()) {
+            kept.extend(String::from_utf8_lossy(bytes).chars().filter(|&it| is_harmless(it)));
+        }
+    }
+    kept
 }
 
 fn is_harmless(character: char) -> bool {

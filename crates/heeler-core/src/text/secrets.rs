@@ -27,6 +27,16 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
+/// The same shapes, where more text could still complete or lengthen them.
+static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| {
+    ascii_regex(&[
+        format!(r"({TOKEN_STARTS}[\w.-]*)$"),
+        format!(r"{LEADS}([\w+/~.=-]*)$"),
+        r"://[^\s/:@]*:([^\s/@]*)$".into(),
+        format!(r"({KEY_START}[\w\s+/=:,\\-]*)$"),
+    ])
+});
+
 /// Without Unicode classes it compiles in a fraction of the time.
 fn ascii_regex(branches: &[String]) -> Regex {
     RegexBuilder::new(&branches.join("|")).unicode(false).build().expect("the pattern is valid")
@@ -56,7 +66,7 @@ impl Secrets {
     }
 
     /// Where the secrets are, by their starts. They may overlap.
-    fn spans(&self, text: &str) -> Vec<Range<usize>> {
+    pub(super) fn spans(&self, text: &str) -> Vec<Range<usize>> {
         if text.len() < SHORTEST {
             return Vec::new();
         }
@@ -70,13 +80,25 @@ impl Secrets {
         spans.sort_by_key(|span| span.start);
         spans
     }
+
+    /// Where a secret may have begun that the text does not hold in full. The first three bytes
+    /// of a value do not count: they give nothing away, and end too many ordinary words.
+    pub(super) fn unfinished(&self, text: &str) -> Option<usize> {
+        let text = text.as_bytes();
+        let shaped = UNFINISHED.captures(text).and_then(|it| it.iter().skip(1).flatten().next());
+        let known = self.values.iter().filter_map(|value| {
+            (text.len().saturating_sub(value.len() - 1)..text.len().saturating_sub(3))
+                .find(|&at| value.as_bytes().starts_with(&text[at..]))
+        });
+        known.chain(shaped.map(|it| it.start())).min()
+    }
 }
 
 /// A part of a text, with one mask for each run of spans.
-fn masked(text: &str, spans: &[Range<usize>], part: Range<usize>) -> String {
+pub(super) fn masked(text: &str, spans: &[Range<usize>], part: Range<usize>) -> String {
     let mut shown = String::with_capacity(part.len());
     let mut done = part.start;
-    for span in spans.iter().filter(|span| span.end > part.start && span.start < part.end) {
+    for span in spans.iter().filter(|span| span.start.max(part.start) < span.end.min(part.end)) {
         if span.start >= done || shown.is_empty() {
             shown.push_str(&text[done..span.start.max(done)]);
             shown.push_str(MASK);
