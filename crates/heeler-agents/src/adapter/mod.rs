@@ -1,5 +1,10 @@
 //! Adapters turn one wire protocol each into session events. Nothing outside them knows a vendor.
 
+mod acp;
+mod limits;
+mod rpc;
+mod shell;
+
 use std::path::Path;
 
 use heeler_core::agent::{Agent, Attempt, Order, Protocol, SessionEvent, Spec};
@@ -90,11 +95,12 @@ impl Outbox {
 }
 
 /// How to start the process for a spec, or why heeler will not run it. Reads the agent's settings.
-pub fn launch(spec: &Spec, _around: &Surroundings) -> Result<Launch, String> {
+pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     match spec.agent.protocol {
         Protocol::Claude => Err("no adapter speaks to Claude Code".to_owned()),
 
-        Protocol::Codex | Protocol::Acp => Err(format!("no adapter speaks to {}", spec.agent.name)),
+        Protocol::Acp => acp::launch(spec, around),
+        Protocol::Codex => Err(format!("no adapter speaks to {}", spec.agent.name)),
         Protocol::External | Protocol::Rehearsal => {
             Err(format!("{} has no process for heeler to start", spec.agent.name))
         }
@@ -106,8 +112,9 @@ pub fn adapter(dialect: Dialect) -> Box<dyn Adapter> {
     match dialect {
         Dialect::Claude => unreachable!("no launch has this dialect"),
 
-        Dialect::Codex | Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
-            unreachable!("no launch has this dialect")
+        Dialect::Codex => unreachable!("no launch has this dialect"),
+        Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
+            Box::new(rpc::Client::new(acp::Acp::new(dialect)))
         }
     }
 }
@@ -119,7 +126,8 @@ pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
             Some([&agent.command[..], &["--resume".to_owned(), vendor_id.to_owned()]].concat())
         }
 
-        Protocol::Codex | Protocol::Acp => None,
+        Protocol::Acp => acp::vendor_command(agent, vendor_id),
+        Protocol::Codex => None,
         Protocol::External | Protocol::Rehearsal => None,
     }
 }

@@ -1,0 +1,111 @@
+//! The Agent Client Protocol: opencode, Gemini CLI, and any other agent that speaks it.
+
+mod gemini;
+mod instructions;
+mod opencode;
+mod session;
+mod setup;
+mod tool;
+mod turn;
+mod usage;
+
+use std::path::Path;
+
+use heeler_core::agent::{Agent, Spec};
+use serde_json::{Value, json};
+
+use super::limits::Limit;
+use super::rpc::{self, Fault, LinkOf};
+use super::{Dialect, Launch, Outbox, Reuse, Surroundings};
+use session::Session;
+use setup::Abilities;
+
+const VERSION: u64 = 1;
+
+/// The agents that heeler knows more of are told by their program's name.
+pub fn dialect(agent: &Agent) -> Dialect {
+    let program = agent.command.first().and_then(|program| Path::new(program).file_name());
+    match program.and_then(|name| name.to_str()) {
+        Some("opencode") => Dialect::Opencode,
+        Some("gemini") => Dialect::Gemini,
+        _ => Dialect::Acp,
+    }
+}
+
+pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
+    match dialect(&spec.agent) {
+        Dialect::Opencode => opencode::launch(spec, around),
+        Dialect::Gemini => gemini::launch(spec, around),
+        dialect => {
+            // The protocol cannot take a tool away, and an agent need not ask before it uses one.
+            Limit::refuse(spec, Limit::ALL)?;
+            Ok(Launch {
+                command: spec.agent.command.clone(),
+                variables: Vec::new(),
+                files: Vec::new(),
+                reuse: if spec.agent.shared { Reuse::AtOnce } else { Reuse::Never },
+                dialect,
+                has_sandbox: false,
+            })
+        }
+    }
+}
+
+pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
+    match dialect(agent) {
+        Dialect::Opencode => Some(command(agent, &["--session", vendor_id])),
+        Dialect::Gemini => Some(command(agent, &["--resume", vendor_id])),
+        _ => None,
+    }
+}
+
+/// A known agent's command with these arguments, and without any that config gave it for ACP.
+fn command(agent: &Agent, arguments: &[&str]) -> Vec<String> {
+    let configured = agent.command.iter().map(String::as_str);
+    let plain = configured.filter(|word| !matches!(*word, "acp" | "--acp" | "--experimental-acp"));
+    plain.chain(arguments.iter().copied()).map(str::to_owned).collect()
+}
+
+pub struct Acp {
+    dialect: Dialect,
+    abilities: Abilities,
+}
+
+impl Acp {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, abilities: Abilities::default() }
+    }
+}
+
+impl rpc::Protocol for Acp {
+    type Conversation = Session;
+
+    const ROUTE: &str = "sessionId";
+
+    fn greeting(&self) -> Value {
+        let files = json!({"readTextFile": false, "writeTextFile": false});
+        json!({
+            "protocolVersion": VERSION,
+            "clientCapabilities": {"fs": files, "terminal": false},
+            "clientInfo": {"name": "heeler", "version": env!("CARGO_PKG_VERSION")},
+        })
+    }
+
+    fn greeted(&mut self, reply: &Value, _: &mut Outbox) -> Result<(), Fault> {
+        if let Some(other) = reply["protocolVersion"].as_u64().filter(|its| *its != VERSION) {
+            let why = format!("the agent speaks ACP version {other}, and heeler version {VERSION}");
+            return Err(Fault::malformed(why));
+        }
+        self.abilities = Abilities::of(&reply["agentCapabilities"]);
+        Ok(())
+    }
+
+    /// Gemini CLI backs off for many seconds when two sessions are begun at once.
+    fn opens_in_turn(&self) -> bool {
+        self.dialect == Dialect::Gemini
+    }
+
+    fn open(&self, spec: &Spec, link: &mut LinkOf<Session>) -> Session {
+        Session::open(self.dialect, self.abilities, spec, link)
+    }
+}

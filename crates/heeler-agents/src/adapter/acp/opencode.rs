@@ -1,0 +1,119 @@
+//! Starting opencode. Its permissions are fixed for a process, in an opencode agent of heeler's own.
+
+use heeler_core::agent::{Profile, Spec};
+use serde_json::{Map, Value, json};
+
+use super::{command, instructions};
+use crate::adapter::limits::{Limit, allows, mcp_rules};
+use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings};
+
+/// The agent's name, which ACP shows as a mode. Its rules come after all others, and the last wins.
+pub const MODE: &str = "heeler";
+
+/// opencode's permissions, with the tools of Claude Code that each stands for.
+const TOOLS: &[(&str, &[&str], &str)] = &[
+    ("bash", &["Bash"], "ask"),
+    ("edit", &["Edit", "Write", "MultiEdit"], "ask"),
+    ("read", &["Read"], "allow"),
+    ("lsp", &["LSP"], "allow"),
+    ("grep", &["Grep"], "allow"),
+    ("glob", &["Glob"], "allow"),
+    ("list", &["Glob", "LS"], "allow"),
+    ("todowrite", &["TodoWrite"], "allow"),
+    ("skill", &["Skill"], "allow"),
+    ("webfetch", &["WebFetch"], "ask"),
+    ("websearch", &["WebSearch"], "ask"),
+];
+
+/// Each would hang a turn: opencode passes on no question, and no permission request of a subagent.
+const UNUSABLE: &[&str] = &["task", "question", "plan_enter", "plan_exit"];
+
+pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
+    Limit::refuse(spec, &[Limit::ToolPatterns])?;
+    let set = |name: &str, value: &str| (name.to_owned(), Some(value.to_owned()));
+    let config = config(&spec.profile, around).to_string();
+    let mut variables = vec![set("HEELER_INSTRUCTIONS", &format!("{FILES}/instructions.md"))];
+    let mut files = Vec::new();
+    // The user's own value may hold keys, so it can be neither copied nor replaced.
+    let taken = |name| around.environment.get(name).is_some_and(|value| !value.is_empty());
+    if !taken("OPENCODE_CONFIG_CONTENT") {
+        variables.push(set("OPENCODE_CONFIG_CONTENT", &config));
+    } else if !taken("OPENCODE_CONFIG") {
+        variables.push(set("OPENCODE_CONFIG", &format!("{FILES}/opencode.json")));
+        files.push(("opencode.json".to_owned(), config));
+    } else {
+        let why = "heeler needs OPENCODE_CONFIG or OPENCODE_CONFIG_CONTENT to set permissions";
+        return Err(format!("{why}. Unset one of them"));
+    }
+    let mut instructions = String::new();
+    if !spec.trusted {
+        variables.push(set("OPENCODE_DISABLE_PROJECT_CONFIG", "1"));
+        instructions = instructions::gather(&spec.directory, &["AGENTS.md", "CLAUDE.md"]);
+    }
+    files.push(("instructions.md".to_owned(), instructions + &spec.profile.instructions));
+    if spec.profile.hooks.is_some() {
+        // Its hooks are plugins, which can only be turned off all together.
+        variables.push(set("OPENCODE_PURE", "1"));
+    }
+    Ok(Launch {
+        command: command(&spec.agent, &["acp"]),
+        variables,
+        files,
+        reuse: Reuse::AtOnce,
+        dialect: Dialect::Opencode,
+        has_sandbox: false,
+    })
+}
+
+fn config(profile: &Profile, around: &Surroundings) -> Value {
+    let mut agent = json!({"mode": "primary", "permission": permissions(profile, around)});
+    if let Some(most) = profile.max_turns {
+        agent["steps"] = most.into();
+    }
+    json!({
+        "default_agent": MODE,
+        // A title costs a request to the model, and heeler names its sessions itself.
+        "agent": {MODE: agent, "title": {"disable": true}},
+        "instructions": ["{env:HEELER_INSTRUCTIONS}"],
+        "experimental": {"continue_loop_on_deny": true},
+    })
+}
+
+fn permissions(profile: &Profile, around: &Surroundings) -> Map<String, Value> {
+    let mut rules = Map::new();
+    let mut rule = |name: &str, action: Value| {
+        rules.shift_remove(name);
+        rules.insert(name.to_owned(), action);
+    };
+    let ask_if = |allowed| json!(if allowed { "ask" } else { "deny" });
+    rule("*", ask_if(profile.tools.is_none() && profile.mcp_servers.is_none()));
+    for server in profile.mcp_servers.iter().flatten() {
+        rule(&format!("{server}_*"), ask_if(profile.tools.is_none()));
+    }
+    for mcp in mcp_rules(profile) {
+        rule(&format!("{}_{}", mcp.server, mcp.tool.unwrap_or("*")), ask_if(mcp.allowed));
+    }
+    for (name, tools, action) in TOOLS {
+        rule(name, json!(if allows(profile, tools) { action } else { "deny" }));
+    }
+    if let Some(skills) = profile.skills.as_ref().filter(|_| allows(profile, &["Skill"])) {
+        rule("skill", patterns("deny", skills.iter().cloned(), "allow"));
+    }
+    for name in UNUSABLE {
+        rule(name, json!("deny"));
+    }
+    // heeler watches for loops itself, and an edit or command is asked about wherever it goes.
+    rule("doom_loop", json!("allow"));
+    let folders = around.private.iter().filter_map(|path| match path.is_dir() {
+        true => Some(*path),
+        false => path.parent(),
+    });
+    let private = folders.map(|folder| format!("{}/*", folder.display()));
+    rule("external_directory", patterns("allow", private, "deny"));
+    rules
+}
+
+fn patterns(usually: &str, exceptions: impl Iterator<Item = String>, instead: &str) -> Value {
+    let exceptions = exceptions.map(|pattern| (pattern, instead));
+    [("*".to_owned(), usually)].into_iter().chain(exceptions).collect()
+}
