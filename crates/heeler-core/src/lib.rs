@@ -5,6 +5,7 @@ pub mod api;
 pub mod ask;
 pub mod attach;
 pub mod authority;
+pub mod card;
 pub mod digest;
 pub mod id;
 pub mod json;

@@ -33,6 +33,11 @@ impl Home {
         }
     }
 
+    /// Blocks until no daemon holds the lock.
+    pub fn wait_for_exit(&self) -> io::Result<()> {
+        File::open(self.lock_file())?.lock_shared()
+    }
+
     /// The process that last took the lock. It may have ended since.
     pub fn last_daemon(&self) -> Option<u32> {
         fs::read_to_string(self.lock_file()).ok()?.trim().parse().ok()

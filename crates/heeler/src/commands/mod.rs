@@ -1,0 +1,134 @@
+//! The commands, a file for each.
+
+mod answer;
+mod approve;
+mod asks;
+mod attach;
+mod audit;
+mod cancel;
+mod daemon;
+mod demo;
+mod deny;
+mod handover;
+mod interrupt;
+mod logs;
+mod ls;
+mod pause;
+mod rename;
+mod resume;
+mod retry;
+mod rules;
+mod run;
+mod runs;
+mod send;
+mod show;
+mod skip;
+mod start;
+mod stop;
+mod token;
+mod trust;
+mod wait;
+
+use clap::{Parser, Subcommand};
+use heeler_home::Home;
+
+use crate::client::Client;
+use crate::error::{Result, cannot};
+use crate::ui::Ui;
+
+/// Run many coding agents from workflow scripts, and lose none of their work
+#[derive(Parser)]
+#[command(name = "heeler", version, max_term_width = 100)]
+#[command(after_help = "Examples:\n  heeler demo\n  heeler run review.js --agent codex")]
+pub struct Cli {
+    /// Print one JSON value on standard output, and nothing else
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Demo(demo::DemoArgs),
+    Run(run::RunArgs),
+    Runs(runs::RunsArgs),
+    Show(show::ShowArgs),
+    Wait(wait::WaitArgs),
+    Pause(pause::PauseArgs),
+    Resume(resume::ResumeArgs),
+    Cancel(cancel::CancelArgs),
+    Logs(logs::LogsArgs),
+    Skip(skip::SkipArgs),
+    Retry(retry::RetryArgs),
+    Start(start::StartArgs),
+    Ls(ls::LsArgs),
+    Attach(attach::AttachArgs),
+    Send(send::SendArgs),
+    Interrupt(interrupt::InterruptArgs),
+    Stop(stop::StopArgs),
+    Rename(rename::RenameArgs),
+    Handover(handover::HandoverArgs),
+    Asks(asks::AsksArgs),
+    Approve(approve::ApproveArgs),
+    Deny(deny::DenyArgs),
+    Answer(answer::AnswerArgs),
+    Rules(rules::RulesArgs),
+    Token(token::TokenArgs),
+    Audit(audit::AuditArgs),
+    Trust(trust::TrustArgs),
+    Daemon(daemon::DaemonArgs),
+    #[command(hide = true)]
+    ScriptedAgent(demo::AgentArgs),
+}
+
+impl Command {
+    pub fn run(self, ui: &Ui) -> Result {
+        match self {
+            Self::Demo(args) => block_on(demo::cmd_demo(ui, args)),
+            Self::Run(args) => as_client(ui, args, run::cmd_run),
+            Self::Runs(args) => as_client(ui, args, runs::cmd_runs),
+            Self::Show(args) => as_client(ui, args, show::cmd_show),
+            Self::Wait(args) => as_client(ui, args, wait::cmd_wait),
+            Self::Pause(args) => as_client(ui, args, pause::cmd_pause),
+            Self::Resume(args) => as_client(ui, args, resume::cmd_resume),
+            Self::Cancel(args) => as_client(ui, args, cancel::cmd_cancel),
+            Self::Logs(args) => as_client(ui, args, logs::cmd_logs),
+            Self::Skip(args) => as_client(ui, args, skip::cmd_skip),
+            Self::Retry(args) => as_client(ui, args, retry::cmd_retry),
+            Self::Start(args) => as_client(ui, args, start::cmd_start),
+            Self::Ls(args) => as_client(ui, args, ls::cmd_ls),
+            Self::Attach(args) => as_client(ui, args, attach::cmd_attach),
+            Self::Send(args) => as_client(ui, args, send::cmd_send),
+            Self::Interrupt(args) => as_client(ui, args, interrupt::cmd_interrupt),
+            Self::Stop(args) => as_client(ui, args, stop::cmd_stop),
+            Self::Rename(args) => as_client(ui, args, rename::cmd_rename),
+            Self::Handover(args) => as_client(ui, args, handover::cmd_handover),
+            Self::Asks(args) => as_client(ui, args, asks::cmd_asks),
+            Self::Approve(args) => as_client(ui, args, approve::cmd_approve),
+            Self::Deny(args) => as_client(ui, args, deny::cmd_deny),
+            Self::Answer(args) => as_client(ui, args, answer::cmd_answer),
+            Self::Rules(args) => as_client(ui, args, rules::cmd_rules),
+            Self::Token(args) => as_client(ui, args, token::cmd_token),
+            Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
+            Self::Trust(args) => as_client(ui, args, trust::cmd_trust),
+            Self::Daemon(args) => daemon::cmd_daemon(ui, args),
+            Self::ScriptedAgent(args) => demo::cmd_scripted_agent(args),
+        }
+    }
+}
+
+/// Runs a command that talks to this home's daemon.
+fn as_client<A>(ui: &Ui, args: A, command: impl AsyncFnOnce(&Ui, &Client, A) -> Result) -> Result {
+    let home = Home::find().map_err(cannot("find heeler's home", "set HOME or HEELER_HOME"))?;
+    block_on(command(ui, &Client::new(home)?, args))
+}
+
+fn block_on(command: impl Future<Output = Result>) -> Result {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(cannot("start", "check the limit on open files"))?;
+    let outcome = runtime.block_on(command);
+    // A wait for the daemon's lock cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,107 @@
+use clap::Args;
+use heeler_core::card::Card;
+use heeler_core::run::{RequestView, RunState, RunView};
+use heeler_core::session::SessionView;
+
+use crate::client::{Client, Subject};
+use crate::error::Result;
+use crate::ui::{self, Ui};
+
+/// Show a run with its requests, or a session
+#[derive(Args)]
+#[command(after_help = "Examples:\n  heeler show 7k2m\n  heeler show 7k2m --json")]
+pub struct ShowArgs {
+    /// A run, a request or a session, by its id or the start of it
+    id: String,
+}
+
+pub async fn cmd_show(ui: &Ui, client: &Client, args: ShowArgs) -> Result {
+    match client.subject(&args.id, true).await? {
+        Subject::Run(run) => ui.output(&run, || run_text(ui, &run)),
+        Subject::Session(session) => ui.output(&session, || session_text(ui, &session)),
+    }
+}
+
+fn run_text(ui: &Ui, run: &RunView) -> String {
+    let mut card = if run.state.is_at_rest() {
+        Card::terminal(run, &ui.look())
+    } else {
+        Card::heartbeat(run, &ui.look())
+    };
+    card.body.retain(|line| *line != heeler_core::card::inspect_command(run));
+    let facts = [
+        ("id", Some(run.id.to_string())),
+        ("state", Some(ui::word(&run.state))),
+        ("reason", run.reason.clone()),
+        ("goes on at", run.continues_at.map(ui::clock)),
+        ("agent", Some(ui::agent_of(run))),
+        ("permissions", Some(ui::policy_text(&run.policy))),
+        ("directory", Some(run.directory.display().to_string())),
+        ("started", Some(ui::clock(run.started_at))),
+    ];
+    let mut parts = vec![format!("{card}\n"), fact_lines(ui, facts)];
+    if let Some(requests) = run.requests.as_ref().filter(|requests| !requests.is_empty()) {
+        parts.push(ui.table(
+            ["REQUEST", "STATE", "PHASE", "TIME", "LABEL"],
+            requests.iter().map(request_row),
+        ));
+        let error =
+            |it: &RequestView| Some(format!("{}: {}\n", it.id, ui.mask(it.error.as_ref()?)));
+        parts.push(requests.iter().filter_map(error).collect());
+    }
+    if run.state == RunState::Finished {
+        parts.push(ui::result_text(&run.result));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+fn request_row(request: &RequestView) -> [String; 5] {
+    let mut state = ui::word(&request.state);
+    if request.denied {
+        state += ", denied";
+    }
+    if request.attempts > 1 {
+        state += &format!(", attempt {}", request.attempts);
+    }
+    if request.corrections > 0 {
+        state += &format!(", corrected {}x", request.corrections);
+    }
+    [
+        request.id.to_string(),
+        state,
+        request.phase.clone().unwrap_or_default(),
+        request.elapsed_ms.to_string(),
+        request.label.clone(),
+    ]
+}
+
+fn session_text(ui: &Ui, session: &SessionView) -> String {
+    fact_lines(
+        ui,
+        [
+            ("id", Some(session.id.to_string())),
+            ("name", Some(session.name.clone())),
+            ("status", Some(ui::word(&session.status))),
+            ("phase", session.phase.as_ref().map(ui::word)),
+            ("error", session.error.clone()),
+            ("run", session.run.map(|run| run.to_string())),
+            ("agent", Some(session.agent.clone())),
+            ("model", session.model.clone()),
+            ("directory", Some(session.directory.display().to_string())),
+            ("spent", Some(ui::spending(&session.usage))),
+            ("started", Some(ui::clock(session.started_at))),
+            ("active", Some(ui::ago(session.active_at))),
+            ("vendor's id", session.vendor_id.clone()),
+            ("opens with", session.vendor_command.as_deref().map(ui::shell_text)),
+            ("last said", session.last_message.clone()),
+        ],
+    )
+}
+
+fn fact_lines<const N: usize>(ui: &Ui, facts: [(&str, Option<String>); N]) -> String {
+    let line = |(name, value): (&str, Option<String>)| {
+        Some(format!("{name:12} {}\n", ui.mask(&value?).replace('\n', &format!("\n{:13}", ""))))
+    };
+    facts.into_iter().filter_map(line).collect()
+}
