@@ -60,7 +60,7 @@ fn every_key_is_read_in_either_case() {
 fn a_file_as_people_write_it_equals_a_clean_one() {
     let clean = with_keys("tools: [Read]").unwrap();
     let loose = "\u{feff}\r\n---\r\nname: it\r\ndescription: Use it when: a\r\n<example>\r\n\
-        user: \"b\" c\r\n</example>\r\nmodel: inherit\r\nTools: Read\r\n--- \r\n\r\nBody.\r\n";
+        user: \"b\" c\r\n</example>\r\nmodel: inherit\r\nTools: Read, a/b\r\n--- \r\n\r\nBody.\r\n";
     assert_eq!(load_files(&[("user/deep/er/A.MD", loose)])["it"], Ok(clean));
     assert_eq!(with_keys("tools: *").unwrap().tools, None);
 }

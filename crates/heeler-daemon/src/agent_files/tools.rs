@@ -22,12 +22,13 @@ const KNOWN: [&str; 15] = [
     "Write",
 ];
 
-/// `None` allows all.
+/// `None` allows all. An entry for another program, such as `search/codebase`, allows nothing.
 pub fn allowed(entries: Vec<String>) -> Result<Option<Vec<String>>, String> {
     if entries.iter().any(|it| ["*", "all", "inherit"].contains(&it.to_lowercase().as_str())) {
         return Ok(None);
     }
-    entries.iter().map(|entry| pattern(entry)).collect::<Result<_, _>>().map(Some)
+    let named = entries.iter().filter(|entry| is_name(split(entry).0));
+    named.map(|entry| pattern(entry)).collect::<Result<_, _>>().map(Some)
 }
 
 /// A misspelt name would forbid nothing, so it is refused.
@@ -49,11 +50,14 @@ fn split(entry: &str) -> (&str, &str) {
     entry.split_at(entry.find('(').unwrap_or(entry.len()))
 }
 
+fn is_name(name: &str) -> bool {
+    name.starts_with(|it: char| it.is_ascii_alphabetic())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-*".contains(it))
+}
+
 fn pattern(entry: &str) -> Result<String, String> {
     let (name, rest) = split(entry);
-    let is_name = name.starts_with(|it: char| it.is_ascii_alphabetic())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-*".contains(it));
-    if !is_name {
+    if !is_name(name) {
         return Err(format!("has `{entry}`, which is not the name of a tool"));
     }
     let pattern = match KNOWN.iter().find(|known| known.eq_ignore_ascii_case(name)) {
