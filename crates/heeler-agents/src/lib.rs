@@ -2,3 +2,9 @@
 //! that joins them.
 
 pub mod adapter;
+pub mod keeper;
+mod os;
+mod pool;
+
+pub use os::{Awake, free_memory};
+pub use pool::{Caller, Pool};

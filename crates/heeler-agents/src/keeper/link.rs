@@ -1,0 +1,177 @@
+//! The daemon's end of a keeper.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net;
+use std::process::Stdio;
+use std::time::Duration;
+
+use heeler_core::id::Owner;
+use heeler_home::Home;
+use serde::Serialize;
+use tokio::io::Interest;
+use tokio::net::UnixStream;
+use tokio::time::timeout;
+
+use super::frame::{Buffer, Kind, is_passing};
+use super::spool::Reader;
+use super::{Folder, Job, Tag, VERSION, tree};
+use crate::os::{self, Mark};
+
+/// A keeper takes longer to greet only if it is stopped, or the disk is full.
+const GREETING: Duration = Duration::from_secs(5);
+const ENDING: Duration = Duration::from_secs(2);
+
+/// Dropping it ends nothing: the keeper takes that for the daemon's death.
+pub struct Link {
+    pub folder: Folder,
+    pub tag: Tag,
+    pub spool: Reader,
+    /// `None` once the keeper is gone.
+    stream: Option<UnixStream>,
+    unsent: Buffer,
+}
+
+impl Link {
+    /// Starts a keeper, which starts the job only once this link is awaited.
+    pub fn start(folder: Folder, owner: Owner, job: &Job) -> io::Result<Self> {
+        File::create(folder.spool())?;
+        let socket = folder.socket()?;
+        // Listening from before the keeper runs until it is gone, the socket tells if it lives.
+        let listener = net::UnixListener::bind(&socket)?;
+        let stream = net::UnixStream::connect(&socket)?;
+        stream.set_nonblocking(true)?;
+
+        let mut command = tokio::process::Command::new(&job.heeler);
+        command.arg("keeper").arg(folder.path()).current_dir("/");
+        command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::null());
+        let child = command.spawn()?;
+        let keeper = child.id().and_then(os::process).ok_or(ErrorKind::NotFound)?.identity;
+        let tag = Tag { version: VERSION, owner, keeper, mark: Mark::new() };
+        folder.write_tag(&tag)?;
+
+        let mut link = Self::new(folder, tag, Some(UnixStream::from_std(stream)?));
+        link.unsent.push(Kind::Job, 0, &serde_json::to_vec(job)?);
+        Ok(link)
+    }
+
+    /// Takes over a keeper, live or dead, whose spool then holds all that earlier daemons sent.
+    /// A folder that is of no use is cleared away.
+    pub async fn adopt(home: &Home, folder: Folder) -> io::Result<Option<Self>> {
+        let tag = match folder.tag() {
+            Ok(tag) => tag,
+            Err(error) if is_absent(&error) => {
+                folder.remove();
+                return Ok(None);
+            }
+            Err(error) => return Err(error),
+        };
+        let stream = match UnixStream::connect(folder.socket()?).await {
+            Ok(stream) => Some(stream).filter(|_| tag.version == VERSION),
+            Err(error) if is_absent(&error) => None,
+            Err(error) => return Err(error),
+        };
+        let mut link = Self::new(folder, tag, stream);
+        if tag.version != VERSION {
+            link.sweep(home).await;
+            link.folder.remove();
+            return Ok(None);
+        }
+        timeout(GREETING, link.changed()).await.ok();
+        Ok(Some(link))
+    }
+
+    fn new(folder: Folder, tag: Tag, stream: Option<UnixStream>) -> Self {
+        Self { spool: Reader::new(folder.spool()), folder, tag, stream, unsent: Buffer::default() }
+    }
+
+    /// The whole spool, whatever has been read of it.
+    pub fn history(&self) -> Reader {
+        Reader::new(self.folder.spool())
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    pub fn note(&mut self, note: &impl Serialize) {
+        self.send_json(Kind::Note, note);
+    }
+
+    pub fn census(&mut self, note: &impl Serialize) {
+        self.send_json(Kind::Census, note);
+    }
+
+    fn send_json(&mut self, kind: Kind, body: &impl Serialize) {
+        self.unsent.push(kind, 0, &serde_json::to_vec(body).expect("notes are JSON"));
+    }
+
+    /// Reaches the agent once, however often it is sent. Numbers must rise.
+    pub fn input(&mut self, number: u64, lines: &[String]) {
+        if !lines.is_empty() {
+            self.unsent.push(Kind::Input, number, (lines.join("\n") + "\n").as_bytes());
+        }
+    }
+
+    /// Ends the tree. The exit comes through the spool.
+    pub fn stop(&mut self) {
+        self.unsent.push(Kind::Stop, 0, &[]);
+    }
+
+    /// Sends what is due, until the spool has grown or the keeper is gone. Safe to cancel.
+    pub async fn changed(&mut self) {
+        while let Some(stream) = &self.stream {
+            // A keeper that cannot be written to is gone, which the read will show.
+            let is_full = self.unsent.flush(Sink(stream)).is_err_and(|error| is_passing(&error));
+            match stream.try_read(&mut [0; 1024]) {
+                Ok(1..) => return,
+                Err(error) if is_passing(&error) => {
+                    let both = Interest::READABLE | Interest::WRITABLE;
+                    stream.ready(if is_full { both } else { Interest::READABLE }).await.ok();
+                }
+                _ => self.stream = None,
+            }
+        }
+    }
+
+    /// Returns when the keeper and its tree are gone, by force if need be. The spool stays.
+    pub async fn end(&mut self, home: &Home) {
+        self.unsent.push(Kind::End, 0, &[]);
+        let gone = async {
+            while self.is_alive() {
+                self.changed().await;
+            }
+        };
+        timeout(ENDING, gone).await.ok();
+        // Even now it may have been killed, and not have ended its tree.
+        self.sweep(home).await;
+    }
+
+    async fn sweep(&mut self, home: &Home) {
+        let (home, tag) = (home.clone(), self.tag);
+        tokio::task::spawn_blocking(move || tree::sweep(&home, &tag)).await.ok();
+        self.stream = None;
+    }
+}
+
+/// Missing, cut short by a crash, or with nobody listening.
+fn is_absent(error: &io::Error) -> bool {
+    use ErrorKind::*;
+    matches!(
+        error.kind(),
+        NotFound | NotADirectory | InvalidData | UnexpectedEof | ConnectionRefused
+    )
+}
+
+struct Sink<'a>(&'a UnixStream);
+
+impl Write for Sink<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.try_write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! Processes as `/proc` shows them.
+
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use heeler_core::time::Time;
+use rustix::process::{Resource, Rlimit, Signal};
+use rustix::time::ClockId;
+
+use super::{Identity, Mark, Process};
+
+pub(super) const STAY_AWAKE: [&str; 4] =
+    ["systemd-inhibit", "--what=idle", "--who=heeler", "--why=Agents are at work"];
+pub(super) const FILE_CLOCK: ClockId = ClockId::RealtimeCoarse;
+
+pub fn process(pid: u32) -> Option<Process> {
+    let mut stat = [0; 1024];
+    let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
+    let stat = String::from_utf8_lossy(&stat[..length]);
+    // The program's name comes first, in brackets, and may itself hold any character.
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    let is_zombie = fields.next()? == "Z";
+    let mut number = || fields.next()?.parse().ok();
+    let (parent, group, session) = (number()?, number()?, number()?);
+    let start = fields.nth(15)?.parse().ok()?;
+    Some(Process { identity: Identity { pid, start }, parent, group, session, is_zombie })
+}
+
+pub fn processes() -> Vec<Process> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
+}
+
+impl Identity {
+    pub(crate) fn started_at(self) -> Time {
+        let boot =
+            super::millis(ClockId::Realtime).saturating_sub(super::millis(ClockId::Boottime));
+        Time(boot + self.start * 1000 / rustix::param::clock_ticks_per_second())
+    }
+}
+
+/// A mark is the hard limit on file locks. Linux does not enforce that limit, every child inherits
+/// it, and only root can raise it again.
+impl Mark {
+    const HIGHEST: u64 = 1 << 62;
+    const SPREAD: u64 = 1 << 48;
+
+    fn own() -> Self {
+        Self(rustix::process::getrlimit(Resource::Locks).maximum.unwrap_or(u64::MAX))
+    }
+
+    /// `None` where the limit is already too low to leave room for a unique number.
+    pub(crate) fn new() -> Option<Self> {
+        let floor = Self::own().0.min(Self::HIGHEST).checked_sub(Self::SPREAD)?;
+        Some(Self(floor + RandomState::new().hash_one(()) % Self::SPREAD))
+    }
+
+    /// `None` unless the process was marked more deeply than this one.
+    pub(crate) fn of(pid: u32) -> Option<Self> {
+        let limits = fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
+        let limit = limits.lines().find_map(|line| line.strip_prefix("Max file locks"))?;
+        let mark = Self(limit.split_whitespace().nth(1)?.parse().ok()?);
+        (mark < Self::own()).then_some(mark)
+    }
+}
+
+/// Orphans among this process's descendants become its children, and so stay in its tree.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?)
+}
+
+/// The command's process will carry the mark, and die with this one.
+#[expect(unsafe_code, reason = "only the child itself can ask for these")]
+pub fn tether(command: &mut Command, mark: Option<Mark>) {
+    let in_child = move || {
+        if let Some(Mark(limit)) = mark {
+            let limit = Rlimit { current: Some(limit), maximum: Some(limit) };
+            rustix::process::setrlimit(Resource::Locks, limit)?;
+        }
+        Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
+    };
+    // SAFETY: between fork and exec it makes plain system calls, and takes no lock or memory.
+    unsafe { command.pre_exec(in_child) };
+}
+
+pub fn peer(stream: &UnixStream) -> Option<u32> {
+    let credentials = rustix::net::sockopt::socket_peercred(stream).ok()?;
+    credentials.pid.as_raw_pid().try_into().ok()
+}

@@ -1,0 +1,73 @@
+//! Every call that differs between operating systems.
+
+mod awake;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+
+use heeler_core::time::Time;
+use rustix::process::{Pid, Signal};
+use serde::{Deserialize, Serialize};
+
+pub use awake::Awake;
+#[cfg(target_os = "linux")]
+pub(crate) use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use portable::*;
+
+/// One process, told apart from any later one that gets its pid.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    pub pid: u32,
+    /// In the system's own unit, which only rises.
+    pub start: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Process {
+    pub identity: Identity,
+    /// 0 at the top of a pid namespace.
+    pub parent: u32,
+    pub group: u32,
+    pub session: u32,
+    pub is_zombie: bool,
+}
+
+/// A number that a process hands down to all its descendants. It still tells whose they are when
+/// their keeper was killed, and ancestry no longer does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mark(u64);
+
+fn pid(number: u32) -> Option<Pid> {
+    Pid::from_raw(number.try_into().ok()?)
+}
+
+/// Failure means that the process is gone, or beyond this user's reach.
+pub(crate) fn signal(process: u32, signal: Signal) {
+    pid(process).map(|pid| rustix::process::kill_process(pid, signal));
+}
+
+pub(crate) fn signal_group(group: u32, signal: Signal) {
+    // Group 1 would mean every process of the user.
+    let group = pid(group).filter(|group| !group.is_init());
+    group.map(|group| rustix::process::kill_process_group(group, signal));
+}
+
+/// The bytes that programs can still take without swapping, within this process's control group.
+pub fn free_memory() -> u64 {
+    let Ok(mut system) = sysinfo::System::new() else { return 0 };
+    system.refresh_memory();
+    let in_group = system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+    system.available_memory().min(in_group.unwrap_or(u64::MAX))
+}
+
+/// By the clock that dates files: one written after this moment never seems older.
+pub(crate) fn now() -> Time {
+    Time(millis(FILE_CLOCK))
+}
+
+fn millis(clock: rustix::time::ClockId) -> u64 {
+    let time = rustix::time::clock_gettime(clock);
+    (time.tv_sec * 1000 + time.tv_nsec / 1_000_000).try_into().unwrap_or(0)
+}

@@ -1,0 +1,65 @@
+//! macOS and others, untested. They have no subreaper, so a process that detaches leaves the tree.
+
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
+
+use heeler_core::time::Time;
+use rustix::time::ClockId;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+use super::{Identity, Mark, Process};
+
+pub(super) const STAY_AWAKE: [&str; 2] = ["caffeinate", "-i"];
+pub(super) const FILE_CLOCK: ClockId = ClockId::Realtime;
+
+pub fn process(pid: u32) -> Option<Process> {
+    list(ProcessesToUpdate::Some(&[Pid::from_u32(pid)])).pop()
+}
+
+pub fn processes() -> Vec<Process> {
+    list(ProcessesToUpdate::All)
+}
+
+fn list(which: ProcessesToUpdate) -> Vec<Process> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing().without_tasks());
+    let describe = |process: &sysinfo::Process| {
+        let pid = process.pid().as_u32();
+        let group = rustix::process::getpgid(Some(super::pid(pid)?)).ok()?;
+        Some(Process {
+            identity: Identity { pid, start: process.start_time() },
+            parent: process.parent().map_or(0, Pid::as_u32),
+            group: group.as_raw_pid().try_into().ok()?,
+            session: process.session_id().map_or(0, Pid::as_u32),
+            is_zombie: process.status() == ProcessStatus::Zombie,
+        })
+    };
+    system.processes().values().filter_map(describe).collect()
+}
+
+impl Identity {
+    pub(crate) fn started_at(self) -> Time {
+        Time(self.start * 1000)
+    }
+}
+
+impl Mark {
+    pub(crate) fn new() -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn of(_pid: u32) -> Option<Self> {
+        None
+    }
+}
+
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn tether(_command: &mut Command, _mark: Option<Mark>) {}
+
+pub fn peer(_stream: &UnixStream) -> Option<u32> {
+    None
+}
