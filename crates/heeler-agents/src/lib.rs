@@ -8,3 +8,4 @@ mod pool;
 
 pub use os::{Awake, free_memory};
 pub use pool::{Caller, Pool};
+pub mod trace;

@@ -9,6 +9,7 @@ pub mod card;
 pub mod digest;
 pub mod id;
 pub mod json;
+pub mod oversight;
 pub mod refusal;
 pub mod run;
 pub mod script;
