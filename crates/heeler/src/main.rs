@@ -15,6 +15,10 @@ use crate::commands::Cli;
 use crate::ui::Ui;
 
 fn main() -> ExitCode {
+    // There is a keeper for each agent, so it pays for no parser and no runtime.
+    if std::env::args_os().nth(1).is_some_and(|word| word == "keeper") {
+        return heeler_agents::keeper::main();
+    }
     let cli = Cli::parse();
     let ui = Ui::new(cli.json);
     match cli.command.run(&ui) {

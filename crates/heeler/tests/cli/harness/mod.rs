@@ -1,0 +1,179 @@
+//! Drives the built binary as a user does. `agent.mjs` lists the words that the fake agent obeys.
+
+mod process;
+mod terminal;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub use heeler_testkit::eventually;
+pub use process::{Output, Running, is_alive, signal};
+pub use terminal::Terminal;
+
+pub const HEELER: &str = env!("CARGO_BIN_EXE_heeler");
+const AGENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/harness/agent.mjs");
+
+/// A heeler home, a user's home and a working directory, for one test. Its default agent is `fake`.
+pub struct Home {
+    root: PathBuf,
+    _scratch: TempDir,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let scratch = tempfile::Builder::new().prefix("heeler-test-").tempdir().unwrap();
+        let home = Self { root: scratch.path().canonicalize().unwrap(), _scratch: scratch };
+        for folder in ["heeler", "user", "work", "agent", "tmp"] {
+            fs::create_dir(home.root.join(folder)).unwrap();
+        }
+        home.configure("default_agent = \"fake\"");
+        home.add_agent("fake", &[]);
+        home
+    }
+
+    /// As the daemon knows it.
+    pub fn files(&self) -> heeler_home::Home {
+        heeler_home::Home::at(&self.root.join("heeler"))
+    }
+
+    /// In the working directory.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join("work").join(name)
+    }
+
+    /// The `TMPDIR` of every command.
+    pub fn tmp(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    /// Adds to the config. Keys go before the tables that are there, and tables after them.
+    pub fn configure(&self, toml: &str) {
+        let file = self.files().config_file();
+        let old = fs::read_to_string(&file).unwrap_or_default();
+        let is_table = toml.trim_start().starts_with('[');
+        let new = if is_table { format!("{old}\n{toml}\n") } else { format!("{toml}\n{old}") };
+        fs::write(file, new).unwrap();
+    }
+
+    /// One more name for the fake agent, with flags of its own.
+    pub fn add_agent(&self, name: &str, flags: &[&str]) {
+        let records = self.root.join("agent");
+        let command = json!([&["node", AGENT, records.to_str().unwrap()], flags].concat());
+        self.configure(&format!("[agents.{name}]\nprotocol = \"acp\"\ncommand = {command}"));
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Writes `test.js`: a workflow named `test` whose body starts on line 2.
+    pub fn script(&self, body: &str) {
+        let meta = "export const meta = { name: 'test', description: 'A test' }";
+        self.write("test.js", &format!("{meta}\n{body}\n"));
+    }
+
+    /// Any program, in the working directory, with a cleared environment and heeler on `PATH`.
+    pub fn program(&self, program: &str) -> Command {
+        let folder = Path::new(HEELER).parent().unwrap().display();
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.path("")).stdin(Stdio::null());
+        command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
+        command.env("HOME", self.root.join("user")).env("HEELER_HOME", self.files().state);
+        command.env("TMPDIR", self.tmp()).env("LANG", "C.UTF-8").env("TZ", "UTC");
+        command
+    }
+
+    /// `line` is split as a shell would split it, and nothing in it is expanded.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.program(HEELER);
+        command.args(shlex::split(line).expect("quotes are closed"));
+        command
+    }
+
+    pub fn spawn(&self, line: &str) -> Running {
+        Running::start(self.command(line))
+    }
+
+    #[track_caller]
+    pub fn heeler(&self, line: &str) -> Output {
+        self.spawn(line).wait()
+    }
+
+    /// Of a command that succeeds.
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.heeler(&format!("--json {line}")).exits(0).json()
+    }
+
+    /// The id of what `run --detach` or `start` began.
+    #[track_caller]
+    pub fn begin(&self, line: &str) -> String {
+        id_of(&self.json(line))
+    }
+
+    /// The oldest open ask, once there is one.
+    #[track_caller]
+    pub fn next_ask(&self) -> Value {
+        eventually("an ask is open", || self.json("asks") != json!([]));
+        self.json("asks")[0].take()
+    }
+
+    /// Waits until a field of `heeler show ID` has this value.
+    #[track_caller]
+    pub fn await_field(&self, id: &str, field: &str, value: &str) {
+        let shows = || self.json(&format!("show {id}"))[field] == value;
+        eventually(&format!("{field} of {id} is {value}"), shows);
+    }
+
+    /// Every prompt that a fake agent has been sent, in order.
+    pub fn prompts(&self) -> Vec<String> {
+        let log = fs::read_to_string(self.root.join("agent/prompts.jsonl")).unwrap_or_default();
+        let records = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        records.map(|record| record["text"].as_str().unwrap().to_owned()).collect()
+    }
+
+    #[track_caller]
+    pub fn await_prompts(&self, count: usize) {
+        eventually(&format!("{count} prompts are sent"), || self.prompts().len() >= count);
+    }
+
+    pub fn daemon(&self) -> Option<u32> {
+        let status = self.heeler("daemon status --json");
+        (status.code == Some(0)).then(|| status.json()["pid"].as_u64().unwrap() as u32)
+    }
+
+    #[track_caller]
+    pub fn kill_daemon(&self) {
+        let pid = self.daemon().expect("a daemon runs");
+        signal(pid, Signal::KILL);
+        eventually("the daemon is gone", || !is_alive(pid));
+    }
+
+    /// The live processes that name a file of this test: daemons, keepers and agents.
+    pub fn processes(&self) -> Vec<u32> {
+        process::naming(self.root.to_str().unwrap())
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.command("daemon stop").output().ok();
+        if std::thread::panicking() {
+            eprintln!(
+                "daemon log:\n{}",
+                fs::read_to_string(self.files().log()).unwrap_or_default()
+            );
+        }
+    }
+}
+
+pub fn id_of(view: &Value) -> String {
+    view["id"].as_str().expect("it has an id").into()
+}

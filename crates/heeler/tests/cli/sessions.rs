@@ -1,0 +1,54 @@
+//! Background sessions, and requests steered as sessions.
+
+use serde_json::json;
+
+use crate::harness::{Home, eventually, id_of};
+
+#[test]
+fn a_session_is_steered_stopped_and_resumed() {
+    let home = Home::new();
+    let id = home.begin("start 'UNTIL never' --name first");
+    home.await_prompts(1);
+    home.heeler("ls").exits(0).prints(&id).prints("working").prints("first");
+    home.heeler(&format!("interrupt {id}")).exits(0);
+    home.await_field(&id, "group", "idle");
+    home.heeler(&format!("send {id} 'SHELL expr 6 \\* 7'")).exits(0);
+    eventually("the answer is logged", || home.heeler(&format!("logs {id}")).stdout.contains("42"));
+    assert_eq!(home.json(&format!("rename {id} second"))["name"], "second");
+
+    assert_eq!(home.json(&format!("stop {id}"))["status"], "stopped");
+    assert_eq!(home.json("ls"), json!([]));
+    home.heeler("ls --all").prints("stopped");
+    home.heeler(&format!("send {id} more")).exits(1).says(&format!("heeler resume {id}"));
+
+    home.heeler(&format!("resume {id} --max-cost 1")).exits(2);
+    home.heeler(&format!("resume {id} 'ANSWER back'")).exits(0);
+    home.await_field(&id, "last_message", "back");
+    home.heeler(&format!("show {id}")).prints("second").prints("vendor's id");
+}
+
+#[test]
+fn one_request_is_retried_and_another_skipped() {
+    let home = Home::new();
+    home.script(
+        "return await parallel([() => agent('ONCE a UNTIL never'), () => agent('UNTIL never')])",
+    );
+    let run = home.begin("run test.js --detach --concurrency 2");
+    home.await_prompts(2);
+    let requests = &home.json(&format!("show {run}"))["requests"];
+    home.heeler(&format!("retry {}", id_of(&requests[0]))).exits(0);
+    home.heeler(&format!("skip {}", id_of(&requests[1]))).exits(0);
+    assert_eq!(home.heeler(&format!("wait {run} --json")).json()["result"], json!(["ok", null]));
+}
+
+#[test]
+fn what_only_fits_another_kind_of_session_is_refused() {
+    let home = Home::new();
+    home.add_agent("other", &["--no-load"]);
+    let id = home.begin("start hello --agent other");
+    home.await_field(&id, "group", "idle");
+    home.heeler(&format!("skip {id}")).exits(2).says("heeler stop");
+    home.heeler(&format!("handover {id}")).exits(2).says("--print");
+    home.heeler(&format!("handover {id} --print")).exits(2).says("heeler attach");
+    assert_eq!(home.json(&format!("show {id}"))["status"], "running");
+}
