@@ -67,7 +67,8 @@ impl Link {
             }
             Err(error) => return Err(error),
         };
-        let stream = match UnixStream::connect(folder.socket()?).await {
+        let socket = folder.socket()?;
+        let stream = match UnixStream::connect(&socket).await {
             Ok(stream) => Some(stream).filter(|_| tag.version == VERSION),
             Err(error) if is_absent(&error) => None,
             Err(error) => return Err(error),

@@ -1,6 +1,7 @@
 //! The roster's record of one agent process.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use heeler_core::agent::{Attempt, FailureClass, Order};
 use heeler_core::id::Owner;
@@ -12,6 +13,10 @@ use super::driver::{Command, Driver, News};
 use super::plan::Plan;
 use crate::adapter::Reuse;
 use crate::keeper::Folder;
+
+const IDLE_PATIENCE: Duration = Duration::from_secs(20);
+/// Closing takes this long only if the keeper is stopped, or cannot spool.
+const DEAF_PATIENCE: Duration = Duration::from_secs(4);
 
 pub struct Process {
     pub owner: Owner,
@@ -28,6 +33,8 @@ pub struct Process {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Life {
     Busy,
+    /// Its last attempts are closing, since then.
+    Closing(Instant),
     Idle(Instant),
     Ending,
     Gone,
@@ -88,8 +95,17 @@ impl Process {
         }
     }
 
+    /// When it is to be ended, unless something happens first.
+    pub fn deadline(&self) -> Option<Instant> {
+        match self.life {
+            Life::Closing(since) => Some(since + DEAF_PATIENCE),
+            Life::Idle(since) => Some(since + IDLE_PATIENCE),
+            Life::Busy | Life::Ending | Life::Gone => None,
+        }
+    }
+
     pub fn end(&mut self) {
-        if matches!(self.life, Life::Busy | Life::Idle(_)) {
+        if !matches!(self.life, Life::Ending | Life::Gone) {
             (self.life, self.plan) = (Life::Ending, None);
             self.commands.send(Command::End).ok();
         }
@@ -123,14 +139,16 @@ impl Process {
         }
         let life = self.life;
         let closed = self.attempts.extract_if(.., |_, stage| match life {
-            Life::Busy | Life::Idle(_) => *stage == Stage::Released,
+            Life::Busy | Life::Closing(_) | Life::Idle(_) => *stage == Stage::Released,
             Life::Ending => false,
             Life::Gone => *stage != Stage::Open,
         });
         let closed = closed.map(|(attempt, _)| attempt).collect();
-        if life == Life::Busy && self.attempts.is_empty() {
-            self.life = Life::Idle(Instant::now());
-        }
+        self.life = match life {
+            Life::Busy | Life::Closing(_) if self.attempts.is_empty() => Life::Idle(Instant::now()),
+            Life::Busy if !self.has_open_attempt() => Life::Closing(Instant::now()),
+            _ => life,
+        };
         closed
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
 
 use heeler_core::agent::{Attempt, FailureClass, Order, Spec, Start};
 use heeler_core::id::Owner;
@@ -15,7 +14,6 @@ use super::plan::Plan;
 use super::process::{Life, Process, Stage};
 use super::{Shared, sleep_until};
 
-const IDLE_PATIENCE: Duration = Duration::from_secs(20);
 const MOST_IDLE: usize = 16;
 
 pub enum Call {
@@ -83,7 +81,7 @@ impl Roster {
         mut news: mpsc::UnboundedReceiver<(u32, News)>,
     ) {
         loop {
-            let next_retirement = self.retire_idle();
+            let deadline = self.end_unwanted();
             tokio::select! {
                 // News first, so that no attempt is placed in a process that is known to be spent.
                 biased;
@@ -96,7 +94,7 @@ impl Roster {
                     Some(Call::End { owner, done }) => self.end(owner, done),
                     None => return,
                 },
-                () = sleep_until(next_retirement) => {}
+                () = sleep_until(deadline) => {}
             }
             self.place_waiting();
             self.answer_ends();
@@ -191,17 +189,16 @@ impl Roster {
     }
 
     /// Gives the time when the next one is due.
-    fn retire_idle(&mut self) -> Option<Instant> {
-        let idle = self.processes.values_mut().filter_map(|process| match process.life {
-            Life::Idle(since) => Some((since + IDLE_PATIENCE, process)),
-            _ => None,
-        });
-        let mut idle: Vec<_> = idle.collect();
-        idle.sort_by_key(|(due, _)| *due);
-        let overdue = idle.partition_point(|(due, _)| *due <= Instant::now());
-        let retired = overdue.max(idle.len().saturating_sub(MOST_IDLE));
-        idle.drain(..retired).for_each(|(_, process)| process.end());
-        idle.first().map(|(due, _)| *due)
+    fn end_unwanted(&mut self) -> Option<Instant> {
+        let now = Instant::now();
+        let processes = self.processes.values_mut();
+        processes.filter(|it| it.deadline().is_some_and(|at| at <= now)).for_each(Process::end);
+
+        let is_idle = |process: &&mut Process| matches!(process.life, Life::Idle(_));
+        let mut idle: Vec<_> = self.processes.values_mut().filter(is_idle).collect();
+        idle.sort_by_key(|process| process.deadline());
+        idle.into_iter().rev().skip(MOST_IDLE).for_each(Process::end);
+        self.processes.values().filter_map(Process::deadline).min()
     }
 
     fn end(&mut self, owner: Option<Owner>, done: oneshot::Sender<()>) {

@@ -1,0 +1,82 @@
+//! Agents that misbehave, and a disk that fills.
+
+use std::fs;
+
+use heeler_core::agent::FailureClass;
+use heeler_testkit::eventually;
+use rustix::process::{Resource, Rlimit, Signal, prlimit};
+
+use crate::bench::{Bench, HELD, pid, request, signal};
+
+#[track_caller]
+fn assert_fails(bench: &Bench, prompt: &str, class: FailureClass, words: &[&str]) {
+    let failure = bench.outcome(bench.open(request(1), prompt)).unwrap_err();
+    assert_eq!(failure.class, class, "{failure:?}");
+    assert!(words.iter().all(|it| failure.message.contains(it)), "{failure:?}");
+    bench.close(request(1));
+    assert!(bench.spools().is_empty());
+}
+
+crate::tests! {
+    fn a_program_that_cannot_start_is_named() {
+        let mut bench = Bench::new(false);
+        bench.spec.agent.command = vec!["/no/such/agent".into()];
+        assert_fails(&bench, "hello", FailureClass::Crashed, &["/no/such/agent", "No such file"]);
+    }
+
+    fn an_early_death_gives_status_junk_and_the_end_of_stderr() {
+        let script = "seq 100000 >&2; echo not logged in >&2; printf 'usage: agent'; exit 3";
+        let words = ["exit status: 3", "not logged in", "usage: agent"];
+        assert_fails(&Bench::with_script(script), "hello", FailureClass::Crashed, &words);
+    }
+
+    fn a_few_lines_of_junk_do_no_harm() {
+        assert_eq!(Bench::new(false).answer(1, r"spill printf 'warning\n\377\n\n'"), "done");
+    }
+
+    fn endless_junk_fails_the_attempt() {
+        assert_fails(&Bench::with_script("yes nonsense"), "hello", FailureClass::Permanent, &["nonsense"]);
+    }
+
+    fn an_endless_line_fails_the_attempt() {
+        assert_fails(&Bench::new(false), "spill cat /dev/zero", FailureClass::Permanent, &["64 MiB"]);
+    }
+
+    fn a_large_answer_arrives_whole() {
+        assert_eq!(Bench::new(false).answer(1, "run printf %05000000d 0").len(), 5_000_000);
+    }
+
+    fn an_agent_that_does_not_read_blocks_nobody() {
+        let bench = Bench::new(true);
+        let held = bench.hold(request(1));
+        bench.pool.order(request(2), heeler_core::agent::Order::Open(bench.spec.clone().into()));
+        bench.wait_for(request(2), Some);
+        signal(held.agent, Signal::STOP);
+        bench.open(request(2), &"x".repeat(2 << 20));
+        bench.close(request(2));
+        bench.close(request(1));
+        assert!(held.is_gone());
+    }
+
+    fn the_death_of_a_shared_process_is_nobodys_fault() {
+        let bench = Bench::new(true);
+        bench.hold(request(1));
+        bench.open(request(2), "run kill -9 $AGENT");
+        for attempt in [1, 2].map(request) {
+            assert_eq!(bench.outcome(attempt).unwrap_err().class, FailureClass::SharedCrash);
+        }
+    }
+
+    fn a_keeper_waits_for_room_and_tears_no_record() {
+        let bench = Bench::new(false);
+        bench.open(request(1), &format!("run echo $KEEPER > $NOTES/pid; {HELD}; seq 100000"));
+        let keeper = Some(pid(bench.pids("pid")[0]));
+        let size = || fs::metadata(&bench.spools()[0]).unwrap().len();
+        let room = size() + 5000;
+        let old = prlimit(keeper, Resource::Fsize, Rlimit { current: Some(room), maximum: None });
+        bench.release();
+        eventually("the spool is full", || size() == room);
+        prlimit(keeper, Resource::Fsize, old.unwrap()).unwrap();
+        assert_eq!(bench.outcome(request(1)).unwrap().lines().count(), 100_000);
+    }
+}

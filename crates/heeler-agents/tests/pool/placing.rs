@@ -1,0 +1,111 @@
+//! Which attempts share a process.
+
+use heeler_core::agent::{Attempt, FailureClass, Order, SessionEvent, Start};
+use heeler_testkit::eventually;
+
+use crate::bench::{Bench, is_running, owner, request, request_of};
+
+const WHO: &str = "run echo $AGENT";
+
+crate::tests! {
+    fn an_attempt_runs_in_its_owners_environment_and_leaves_nothing() {
+        let bench = Bench::new(false);
+        let answer = bench.answer(1, "run echo $PWD ${CARGO_MANIFEST_DIR-unset}$HOME $AGENT");
+        let (place, agent) = answer.rsplit_once(' ').unwrap();
+        assert_eq!(place, format!("{} unset", bench.spec.directory.display()));
+        bench.close(request(1));
+
+        assert!(!is_running(agent.parse().unwrap()));
+        assert!(bench.spools().is_empty());
+        assert!(matches!(bench.events(request(1))[0], SessionEvent::Prompted { turn: 1, .. }));
+        assert!(bench.reports(request(1)).is_sorted_by(|a, b| a.position < b.position));
+    }
+
+    fn a_process_is_shared_only_within_an_owner_and_never_by_one_that_must_be_alone() {
+        let mut bench = Bench::new(true);
+        let first = bench.answer(1, WHO);
+        assert_eq!(bench.answer(2, WHO), first);
+        [1, 2].map(request).into_iter().for_each(|attempt| bench.close(attempt));
+        assert_eq!(bench.answer(3, WHO), first, "it stays warm");
+
+        assert_ne!(bench.outcome(bench.open(request_of(2, 1), WHO)).unwrap(), first);
+        bench.spec.alone = true;
+        assert_ne!(bench.answer(4, WHO), first);
+    }
+
+    fn a_process_with_leftovers_takes_no_more_and_ends_with_its_last_attempt() {
+        let bench = Bench::new(true);
+        let sibling = bench.hold(request(1));
+        let leftover = bench.answer(2, "run sleep 600 >/dev/null 2>&1 & echo $!").parse().unwrap();
+        bench.close(request(2));
+        assert_ne!(bench.answer(3, WHO), sibling.agent.to_string());
+
+        bench.release();
+        assert_eq!(bench.outcome(request(1)).unwrap(), "released");
+        bench.close(request(1));
+        assert!(sibling.is_gone() && !is_running(leftover));
+    }
+
+    fn a_siblings_running_command_is_no_leftover() {
+        let bench = Bench::new(true);
+        let sibling = bench.hold(request(1));
+        bench.answer(2, WHO);
+        bench.close(request(2));
+        assert_eq!(bench.answer(3, WHO), sibling.agent.to_string());
+    }
+
+    fn a_process_with_a_large_spool_is_replaced() {
+        let bench = Bench::new(true);
+        let first = bench.answer(1, WHO);
+        let filler = r#"{"jsonrpc":"2.0","method":"filler","params":"%01000000d"}\n"#;
+        bench.answer(2, &format!("spill for n in $(seq 34); do printf '{filler}' 0; done"));
+        assert_ne!(bench.answer(3, WHO), first);
+    }
+
+    fn a_warm_process_that_died_costs_the_next_attempt_nothing() {
+        let bench = Bench::new(true);
+        let first = bench.answer(1, WHO);
+        bench.close(request(1));
+        crate::bench::signal(first.parse().unwrap(), rustix::process::Signal::KILL);
+        eventually("it is cleared away", || bench.spools().is_empty());
+        assert_ne!(bench.answer(2, WHO), first);
+    }
+
+    fn a_resume_waits_for_the_attempt_before_it_to_end() {
+        let mut bench = Bench::new(false);
+        let old = bench.hold(request(1));
+        bench.pool.order(request(1), Order::Close);
+        bench.spec.start = Start::Resume("session-0".into());
+        let look = format!("run kill -0 {} || kill -0 {} || echo gone", old.agent, old.command);
+        let next = bench.open(Attempt { number: 2, ..request(1) }, &look);
+        assert_eq!(bench.outcome(next).unwrap(), "gone");
+    }
+
+    fn repeated_orders_do_nothing() {
+        let bench = Bench::new(false);
+        bench.open(request(1), WHO);
+        bench.answer(1, WHO);
+        bench.close(request(1));
+        bench.open(request(1), WHO);
+        bench.close(request(2));
+        assert_eq!(bench.events(request(2)), [SessionEvent::Closed]);
+        assert_eq!(bench.note("prompts").lines().count(), 1);
+        assert!(bench.spools().is_empty());
+    }
+
+    fn what_cannot_be_launched_is_refused() {
+        let mut bench = Bench::new(false);
+        bench.spec.profile.tools = Some(vec!["Read".into()]);
+        let refusal = bench.outcome(bench.open(request(1), WHO)).unwrap_err();
+        assert_eq!(refusal.class, FailureClass::Refused);
+        bench.close(request(1));
+    }
+
+    fn retiring_an_owner_spares_the_others() {
+        let bench = Bench::new(true);
+        let (mine, theirs) = (bench.hold(request(1)), bench.hold(request_of(2, 1)));
+        bench.finish(bench.pool.retire(owner(1)));
+        assert!(mine.is_gone() && is_running(theirs.command));
+        assert_eq!(bench.outcome(request(1)).unwrap_err().class, FailureClass::Lost);
+    }
+}
