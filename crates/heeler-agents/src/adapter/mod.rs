@@ -1,6 +1,9 @@
 //! Adapters turn one wire protocol each into session events. Nothing outside them knows a vendor.
 
 mod acp;
+mod codex;
+mod diff;
+mod instructions;
 mod limits;
 mod rpc;
 mod shell;
@@ -100,7 +103,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         Protocol::Claude => Err("no adapter speaks to Claude Code".to_owned()),
 
         Protocol::Acp => acp::launch(spec, around),
-        Protocol::Codex => Err(format!("no adapter speaks to {}", spec.agent.name)),
+        Protocol::Codex => codex::launch(spec, around),
         Protocol::External | Protocol::Rehearsal => {
             Err(format!("{} has no process for heeler to start", spec.agent.name))
         }
@@ -112,7 +115,7 @@ pub fn adapter(dialect: Dialect) -> Box<dyn Adapter> {
     match dialect {
         Dialect::Claude => unreachable!("no launch has this dialect"),
 
-        Dialect::Codex => unreachable!("no launch has this dialect"),
+        Dialect::Codex => Box::new(rpc::Client::new(codex::Codex)),
         Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
             Box::new(rpc::Client::new(acp::Acp::new(dialect)))
         }
@@ -127,7 +130,7 @@ pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
         }
 
         Protocol::Acp => acp::vendor_command(agent, vendor_id),
-        Protocol::Codex => None,
+        Protocol::Codex => Some(codex::vendor_command(&agent.command, vendor_id)),
         Protocol::External | Protocol::Rehearsal => None,
     }
 }

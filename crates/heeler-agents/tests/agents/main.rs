@@ -1,3 +1,5 @@
 //! Each adapter against its real agent.
 
+mod codex;
 mod driver;
+mod rpc;

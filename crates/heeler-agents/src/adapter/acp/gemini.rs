@@ -103,6 +103,10 @@ fn rules(profile: &Profile, around: &Surroundings) -> Vec<Rule> {
     for (name, tools, verdict) in TOOLS {
         rules.push(Rule::new(name, verdict.only_if(allows(profile, tools)), 991));
     }
+    if allows(profile, &["Bash"]) {
+        // Only a rule that looks at the arguments keeps it from running what it takes to be safe.
+        rules.push(Rule::new("run_shell_command", Verdict::AskUser, 992).given("command"));
+    }
     rules.extend(UNUSABLE.iter().map(|name| Rule::new(name, Verdict::Deny, 991)));
     for mcp in mcp_rules(profile) {
         let (verdict, priority) =

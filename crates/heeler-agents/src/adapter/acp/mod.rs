@@ -1,7 +1,6 @@
 //! The Agent Client Protocol: opencode, Gemini CLI, and any other agent that speaks it.
 
 mod gemini;
-mod instructions;
 mod opencode;
 mod session;
 mod setup;

@@ -3,9 +3,9 @@
 use heeler_core::agent::{Profile, Spec};
 use serde_json::{Map, Value, json};
 
-use super::{command, instructions};
+use super::command;
 use crate::adapter::limits::{Limit, allows, mcp_rules};
-use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings};
+use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings, instructions};
 
 /// The agent's name, which ACP shows as a mode. Its rules come after all others, and the last wins.
 pub const MODE: &str = "heeler";

@@ -1,6 +1,8 @@
 //! One ACP session, from its opening to its close.
 
-use heeler_core::agent::{Decision, Failure, FailureClass, SessionEvent, Spec, Start, TurnOutcome};
+use heeler_core::agent::{
+    Decision, Failure, FailureClass, Permission, SessionEvent, Spec, Start, TurnOutcome,
+};
 use serde_json::{Value, json};
 
 use super::setup::{Abilities, Method, Setting, Settings};
@@ -223,13 +225,11 @@ impl Conversation for Session {
             return None;
         }
         let options = Options::of(&request.params["options"]);
-        if !link.is_in_turn() || link.is_ending_turn() {
-            link.respond(request.id, options.choose(None));
-            return Some(());
-        }
-        let mut permission = self.turn.permission(&request.params["toolCall"], link);
-        permission.call = link.hold(request.id, &permission.call.0, options);
-        link.report(SessionEvent::Permission(permission));
+        let permission = self.turn.permission(&request.params["toolCall"], link);
+        let id = permission.call.0.clone();
+        link.ask(request, &id, options, |call| {
+            SessionEvent::Permission(Permission { call, ..permission })
+        });
         Some(())
     }
 }

@@ -6,7 +6,7 @@ use heeler_core::agent::{Action, CallId, Permission, SessionEvent};
 use serde_json::{Value, json};
 
 use super::session::Link;
-use crate::adapter::{Dialect, rpc, shell};
+use crate::adapter::{Dialect, diff, rpc, shell};
 
 /// Where agents put a path in a tool's arguments.
 const PATH_KEYS: &[&str] =
@@ -164,7 +164,7 @@ impl ToolCall {
         }
         let unified = |diff: &Value| {
             let text = |name: &str| diff[name].as_str().unwrap_or_default();
-            unified_diff(text("path"), text("oldText"), text("newText"))
+            diff::unified(text("path"), text("oldText"), text("newText"))
         };
         self.diffs().map(unified).collect()
     }
@@ -183,22 +183,6 @@ impl ToolCall {
         let raw = raw.into_iter().find_map(Value::as_str).filter(|_| shown.is_empty());
         raw.map_or(shown, str::to_owned)
     }
-}
-
-/// One hunk, from the first line that differs to the last. It takes linear time for any two texts.
-fn unified_diff(path: &str, old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let same = |(old, new): &(&&str, &&str)| old == new;
-    let head = old.iter().zip(&new).take_while(same).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
-    let [old, new] = [&old[head..old.len() - tail], &new[head..new.len() - tail]];
-    let range =
-        |lines: &[&str]| format!("{},{}", head + usize::from(!lines.is_empty()), lines.len());
-    let marked = |mark: char, lines: &[&str]| -> String {
-        lines.iter().map(|line| format!("{mark}{}\n", line.trim_end_matches('\n'))).collect()
-    };
-    let header = format!("--- {path}\n+++ {path}\n@@ -{} +{} @@\n", range(old), range(new));
-    header + &marked('-', old) + &marked('+', new)
 }
 
 /// The ids of the options that allow and that reject one call.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::session::Link;
 use super::tool::ToolCall;
 use crate::adapter::Dialect;
-use crate::adapter::rpc::classify;
+use crate::adapter::rpc::{classify, stopped_at_denial};
 
 pub struct Turn {
     dialect: Dialect,
@@ -102,9 +102,7 @@ impl Turn {
         use FailureClass::{Permanent, Transient};
         let is_silent = self.said.trim().is_empty() && self.calls.is_empty();
         let (class, why) = match stop_reason.unwrap_or("end_turn") {
-            "end_turn" | "cancelled" if self.denied => {
-                (Permanent, "the agent stopped without an answer when a permission was denied")
-            }
+            "end_turn" | "cancelled" if self.denied => return stopped_at_denial(),
             // It hides a blocked or malformed reply of the model in this way.
             "end_turn" if is_silent && self.dialect == Dialect::Gemini => {
                 (Transient, "the model's reply was empty or blocked")

@@ -123,7 +123,7 @@ fn advance<C: Conversation>(conversation: &mut C, link: &mut LinkOf<C>) {
     } else if link.is_ending_turn() && !std::mem::replace(&mut link.progress.interrupted, true) {
         conversation.interrupt(link);
     }
-    if link.progress.stage != Stage::Turn || link.is_ending_turn() {
+    if !link.is_working() {
         for ask in link.withdraw(|_| true) {
             link.respond(&ask.id, conversation.answer(ask.choices, None));
         }
@@ -185,7 +185,11 @@ impl<P: Protocol> Adapter for Client<P> {
                 self.handle_request(&Request { id: &id, method: &method, params: &params }, out);
             }
             Message::Notification { method, params } => {
-                if let Some(number) = self.addressee(&params) {
+                let numbers: Vec<_> = match P::BROADCASTS.contains(&method.as_str()) {
+                    true => self.seats.keys().copied().collect(),
+                    false => self.addressee(&params).into_iter().collect(),
+                };
+                for number in numbers {
                     self.with(number, out, |conversation, link| {
                         conversation.handle_notification(&method, &params, link);
                         Some(())

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use heeler_core::agent::{Agent, FailureClass, Protocol};
+use heeler_core::agent::{Agent, FailureClass, Protocol, TurnOutcome};
 use heeler_core::time::Time;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
@@ -88,6 +88,12 @@ const TRANSIENT: &[&str] = &["overloaded", "unavailable", "timed out", "timeout"
 /// The class of an error that came as text, perhaps with an HTTP status.
 pub fn classify(code: Option<i64>, message: &str, now: Time) -> FailureClass {
     Fault { code, message: message.to_owned(), data: Value::Null }.class(now)
+}
+
+/// Its last words came before the denial, so they are no answer.
+pub fn stopped_at_denial() -> TurnOutcome {
+    let why = "the agent stopped without an answer when a permission was denied";
+    TurnOutcome::Failed(FailureClass::Permanent.because(why))
 }
 
 pub fn login_advice(agent: &Agent) -> String {

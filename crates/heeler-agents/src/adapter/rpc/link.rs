@@ -8,7 +8,7 @@ use heeler_core::time::Time;
 use serde_json::Value;
 
 use super::fault::login_advice;
-use super::{Fault, Method, message};
+use super::{Fault, Method, Request, message};
 use crate::adapter::Outbox;
 
 /// An id is made of the seat, the turn and the method, and not of a count of messages. So a version
@@ -51,6 +51,7 @@ pub struct Progress<M, C> {
 pub struct Ask<C> {
     pub id: Value,
     pub choices: C,
+    is_reported: bool,
 }
 
 impl<M, C> Progress<M, C> {
@@ -117,19 +118,34 @@ impl<'a, M: Method, C> Link<'a, M, C> {
         self.out.report(self.progress.attempt, event);
     }
 
-    /// Keeps a request until it is decided, and names it. An agent may ask twice about one call.
-    pub fn hold(&mut self, id: &Value, call: &str, choices: C) -> CallId {
+    /// Keeps a request until it is decided, and reports it. One that comes outside a turn, or in
+    /// one that is being ended, is cancelled instead.
+    pub fn ask(
+        &mut self,
+        request: &Request,
+        call: &str,
+        choices: C,
+        event: impl FnOnce(CallId) -> SessionEvent,
+    ) {
+        // An agent may ask twice about one call.
         let times = self.progress.times_asked.entry(call.to_owned()).or_default();
         *times += 1;
         let call = CallId(if *times == 1 { call.to_owned() } else { format!("{call}#{times}") });
-        self.progress.asks.insert(call.clone(), Ask { id: id.clone(), choices });
-        call
+        let is_reported = self.is_working();
+        self.progress
+            .asks
+            .insert(call.clone(), Ask { id: request.id.clone(), choices, is_reported });
+        if is_reported {
+            self.report(event(call));
+        }
     }
 
     pub fn withdraw(&mut self, test: impl Fn(&Ask<C>) -> bool) -> Vec<Ask<C>> {
-        let gone: Vec<_> = self.progress.asks.extract_if(.., |_, ask| test(ask)).collect();
-        let told = gone.into_iter().map(|(call, ask)| {
-            self.report(SessionEvent::Withdrawn { call });
+        let gone = self.progress.asks.extract_if(.., |_, ask| test(ask));
+        let told = gone.map(|(call, ask)| {
+            if ask.is_reported {
+                self.out.report(self.progress.attempt, SessionEvent::Withdrawn { call });
+            }
             ask
         });
         told.collect()
@@ -179,6 +195,10 @@ impl<'a, M: Method, C> Link<'a, M, C> {
             let why = format!("reached the agent file's maxTurns ({most}) without an answer");
             self.cut_short(TurnOutcome::Failed(FailureClass::Permanent.because(why)));
         }
+    }
+
+    pub(super) fn is_working(&self) -> bool {
+        self.is_in_turn() && self.progress.verdict.is_none()
     }
 
     pub fn is_ending_turn(&self) -> bool {

@@ -12,7 +12,7 @@ use heeler_core::agent::{Decision, Spec};
 use serde_json::Value;
 
 pub use client::Client;
-pub use fault::{Fault, classify};
+pub use fault::{Fault, classify, stopped_at_denial};
 pub use link::Link;
 pub use message::read;
 
@@ -24,6 +24,8 @@ pub trait Protocol: Send {
 
     /// The parameter by which the agent's messages name their conversation.
     const ROUTE: &str;
+    /// The notifications that concern every conversation.
+    const BROADCASTS: &[&str] = &[];
 
     /// The parameters of `initialize`.
     fn greeting(&self) -> Value;

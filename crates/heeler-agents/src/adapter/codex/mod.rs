@@ -1,0 +1,73 @@
+//! Codex's app-server: one process, with a thread for each attempt.
+
+mod failure;
+mod item;
+mod schema;
+mod settings;
+mod thread;
+mod turn;
+
+use heeler_core::agent::Spec;
+use serde_json::{Value, json};
+
+use super::limits::Limit;
+use super::rpc::{self, Fault, LinkOf};
+use super::{Dialect, Launch, Outbox, Reuse, Surroundings};
+use thread::Thread;
+
+const SUBCOMMAND: &str = "app-server";
+
+pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
+    // A skill is a file that any command can read.
+    Limit::refuse(spec, &[Limit::ToolPatterns, Limit::Skills])?;
+    let mut command = spec.agent.command.clone();
+    if !command.iter().any(|word| word == SUBCOMMAND) {
+        command.push(SUBCOMMAND.to_owned());
+    }
+    let settings = settings::of_process(around.private);
+    command.extend(settings.into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
+    Ok(Launch {
+        command,
+        variables: Vec::new(),
+        files: Vec::new(),
+        reuse: Reuse::AtOnce,
+        dialect: Dialect::Codex,
+        has_sandbox: true,
+    })
+}
+
+pub fn vendor_command(command: &[String], vendor_id: &str) -> Vec<String> {
+    let program = command.iter().map(String::as_str).take_while(|word| *word != SUBCOMMAND);
+    program.chain(["resume", vendor_id]).map(str::to_owned).collect()
+}
+
+pub struct Codex;
+
+impl rpc::Protocol for Codex {
+    type Conversation = Thread;
+
+    const ROUTE: &str = "threadId";
+    const BROADCASTS: &[&str] = &[thread::RATE_LIMITS];
+
+    fn greeting(&self) -> Value {
+        // Each would only fill the spool: the whole of it comes in another message.
+        let unwanted = ["item/commandExecution/outputDelta", "turn/diff/updated", "thread/started"];
+        json!({
+            "clientInfo": {"name": "heeler", "version": env!("CARGO_PKG_VERSION")},
+            "capabilities": {"experimentalApi": true, "optOutNotificationMethods": unwanted},
+        })
+    }
+
+    fn greeted(&mut self, _: &Value, out: &mut Outbox) -> Result<(), Fault> {
+        out.send(&json!({"method": "initialized"}));
+        Ok(())
+    }
+
+    fn opens_in_turn(&self) -> bool {
+        false
+    }
+
+    fn open(&self, spec: &Spec, link: &mut LinkOf<Thread>) -> Thread {
+        Thread::open(spec, link)
+    }
+}
