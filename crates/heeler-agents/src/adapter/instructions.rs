@@ -4,6 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::Launch;
+
+/// The name of the launch's file that carries them.
+pub const FILE: &str = "instructions.md";
+
 /// Of each file. It is several times what a model's context has room for.
 const MOST_BYTES: u64 = 1 << 20;
 
@@ -18,6 +23,12 @@ pub fn gather(directory: &Path, names: &[&str]) -> String {
         texts.map(|text| format!("Instructions from {name}:\n\n{text}\n\n")).collect::<String>()
     };
     names.iter().map(named).find(|text| !text.is_empty()).unwrap_or_default()
+}
+
+/// What [`gather`] found for this launch.
+pub fn of(launch: &Launch) -> String {
+    let file = launch.files.iter().find(|(name, _)| name == FILE);
+    file.map(|(_, text)| text.clone()).unwrap_or_default()
 }
 
 fn read(path: &Path) -> Option<String> {

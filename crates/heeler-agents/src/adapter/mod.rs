@@ -111,13 +111,13 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
 }
 
 /// The adapter for a process that has not been spoken to yet.
-pub fn adapter(dialect: Dialect) -> Box<dyn Adapter> {
-    match dialect {
+pub fn adapter(launch: &Launch) -> Box<dyn Adapter> {
+    match launch.dialect {
         Dialect::Claude => unreachable!("no launch has this dialect"),
 
-        Dialect::Codex => Box::new(rpc::Client::new(codex::Codex)),
+        Dialect::Codex => Box::new(rpc::Client::new(codex::Codex::new(launch))),
         Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
-            Box::new(rpc::Client::new(acp::Acp::new(dialect)))
+            Box::new(rpc::Client::new(acp::Acp::new(launch)))
         }
     }
 }

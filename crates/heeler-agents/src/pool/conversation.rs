@@ -7,7 +7,7 @@ use heeler_core::time::Time;
 use serde::{Deserialize, Serialize};
 
 use super::stay::{Finding, Stay};
-use crate::adapter::{self, Adapter, Dialect, Outbox};
+use crate::adapter::{self, Adapter, Launch, Outbox};
 use crate::keeper::{Census, Ending, Entry, Exit, Record};
 
 /// Lines in a row that are no message, before the agent is given up.
@@ -18,7 +18,7 @@ const QUOTED_CHARACTERS: usize = 200;
 /// What the daemon puts into a spool.
 #[derive(Serialize, Deserialize)]
 pub enum Note {
-    Begin { agent: String, dialect: Dialect },
+    Begin { agent: String, launch: Launch },
     Order(Attempt, Order),
 }
 
@@ -76,8 +76,8 @@ impl Conversation {
         let mut out = Outbox::default();
         match entry {
             Entry::Note(note) => match serde_json::from_slice(&note) {
-                Ok(Note::Begin { agent, dialect }) => {
-                    (self.agent, self.adapter) = (agent, Some(adapter::adapter(dialect)));
+                Ok(Note::Begin { agent, launch }) => {
+                    (self.agent, self.adapter) = (agent, Some(adapter::adapter(&launch)));
                 }
                 Ok(Note::Order(attempt, order)) => self.handle_order(attempt, order, at, &mut out),
                 Err(error) => {

@@ -156,7 +156,7 @@ impl Roster {
         let agent = spec.agent.name.clone();
         match plan.start(&self.shared) {
             Ok(mut link) => {
-                link.note(&Note::Begin { agent, dialect: plan.launch.dialect });
+                link.note(&Note::Begin { agent, launch: plan.launch.clone() });
                 let id = self.next_id;
                 self.next_id += 1;
                 let driver = Driver::new(Arc::clone(&self.shared), id, link);

@@ -109,7 +109,7 @@ impl Driver {
             output.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
         });
         Self {
-            adapter: adapter::adapter(launch.dialect),
+            adapter: adapter::adapter(&launch),
             launch,
             child,
             lines,
@@ -261,7 +261,7 @@ impl Drop for Driver {
         if thread::panicking() {
             return;
         }
-        let (mut fresh, mut again) = (adapter::adapter(self.launch.dialect), Outbox::default());
+        let (mut fresh, mut again) = (adapter::adapter(&self.launch), Outbox::default());
         for record in &self.spool {
             record.feed(fresh.as_mut(), &mut again);
         }

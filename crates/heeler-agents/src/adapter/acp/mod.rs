@@ -10,12 +10,12 @@ mod usage;
 
 use std::path::Path;
 
-use heeler_core::agent::{Agent, Spec};
+use heeler_core::agent::{Agent, Spec, Start};
 use serde_json::{Value, json};
 
 use super::limits::Limit;
 use super::rpc::{self, Fault, LinkOf};
-use super::{Dialect, Launch, Outbox, Reuse, Surroundings};
+use super::{Dialect, Launch, Outbox, Reuse, Surroundings, instructions};
 use session::Session;
 use setup::Abilities;
 
@@ -68,11 +68,14 @@ fn command(agent: &Agent, arguments: &[&str]) -> Vec<String> {
 pub struct Acp {
     dialect: Dialect,
     abilities: Abilities,
+    /// The repository's, where the agent does not load them.
+    instructions: String,
 }
 
 impl Acp {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, abilities: Abilities::default() }
+    pub fn new(launch: &Launch) -> Self {
+        let instructions = instructions::of(launch);
+        Self { dialect: launch.dialect, abilities: Abilities::default(), instructions }
     }
 }
 
@@ -105,6 +108,11 @@ impl rpc::Protocol for Acp {
     }
 
     fn open(&self, spec: &Spec, link: &mut LinkOf<Session>) -> Session {
-        Session::open(self.dialect, self.abilities, spec, link)
+        // Only opencode has a system prompt to put them in, and a resumed session has heard them.
+        let is_told = self.dialect == Dialect::Opencode || matches!(spec.start, Start::Resume(_));
+        let parts = [self.instructions.trim(), spec.profile.instructions.trim()];
+        let parts = parts.into_iter().filter(|part| !is_told && !part.is_empty());
+        let preface = parts.flat_map(|part| [part, "\n\n"]).collect();
+        Session::open(self.dialect, self.abilities, preface, link)
     }
 }

@@ -32,7 +32,8 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     Limit::refuse(spec, &[Limit::ToolPatterns])?;
     let set = |name: &str, value: &str| (name.to_owned(), Some(value.to_owned()));
     let config = config(&spec.profile, around).to_string();
-    let mut variables = vec![set("HEELER_INSTRUCTIONS", &format!("{FILES}/instructions.md"))];
+    let mut variables =
+        vec![set("HEELER_INSTRUCTIONS", &format!("{FILES}/{}", instructions::FILE))];
     let mut files = Vec::new();
     // The user's own value may hold keys, so it can be neither copied nor replaced.
     let taken = |name| around.environment.get(name).is_some_and(|value| !value.is_empty());
@@ -50,7 +51,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         variables.push(set("OPENCODE_DISABLE_PROJECT_CONFIG", "1"));
         instructions = instructions::gather(&spec.directory, &["AGENTS.md", "CLAUDE.md"]);
     }
-    files.push(("instructions.md".to_owned(), instructions + &spec.profile.instructions));
+    files.push((instructions::FILE.to_owned(), instructions + &spec.profile.instructions));
     if spec.profile.hooks.is_some() {
         // Its hooks are plugins, which can only be turned off all together.
         variables.push(set("OPENCODE_PURE", "1"));

@@ -20,7 +20,7 @@ pub struct Session {
     settings: Settings,
     /// What is still to be done before the first prompt.
     steps: std::array::IntoIter<Step, 4>,
-    /// Goes before the first prompt, where the agent has no system prompt to put it in.
+    /// Goes before the first prompt.
     preface: String,
     meter: Meter,
     turn: Turn,
@@ -36,20 +36,15 @@ enum Step {
 }
 
 impl Session {
-    pub fn open(dialect: Dialect, abilities: Abilities, spec: &Spec, link: &mut Link) -> Self {
-        match abilities.opening(spec) {
+    pub fn open(dialect: Dialect, abilities: Abilities, preface: String, link: &mut Link) -> Self {
+        match abilities.opening(link.spec()) {
             Ok((method, params)) => {
-                if let Start::Resume(id) = &spec.start {
-                    link.claim(id);
+                if let Start::Resume(id) = link.spec().start.clone() {
+                    link.claim(&id);
                 }
                 link.call(method, params);
             }
             Err(failure) => link.broke(failure),
-        }
-        let mut preface = String::new();
-        let is_told = dialect == Dialect::Opencode || matches!(spec.start, Start::Resume(_));
-        if !is_told && !spec.profile.instructions.trim().is_empty() {
-            preface = format!("{}\n\n", spec.profile.instructions.trim());
         }
         Self {
             dialect,
@@ -57,7 +52,7 @@ impl Session {
             settings: Settings::default(),
             steps: [Step::Mode, Step::Model, Step::Effort, Step::Cost].into_iter(),
             preface,
-            meter: Meter::new(dialect, &spec.start),
+            meter: Meter::new(dialect, &link.spec().start),
             turn: Turn::new(dialect),
         }
     }

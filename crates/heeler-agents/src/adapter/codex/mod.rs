@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::limits::Limit;
 use super::rpc::{self, Fault, LinkOf};
-use super::{Dialect, Launch, Outbox, Reuse, Surroundings};
+use super::{Dialect, Launch, Outbox, Reuse, Surroundings, instructions};
 use thread::Thread;
 
 const SUBCOMMAND: &str = "app-server";
@@ -26,10 +26,11 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     }
     let settings = settings::of_process(around.private);
     command.extend(settings.into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
+    let repository = instructions::gather(&spec.directory, &["AGENTS.md"]);
     Ok(Launch {
         command,
         variables: Vec::new(),
-        files: Vec::new(),
+        files: vec![(instructions::FILE.to_owned(), repository)],
         reuse: Reuse::AtOnce,
         dialect: Dialect::Codex,
         has_sandbox: true,
@@ -41,7 +42,16 @@ pub fn vendor_command(command: &[String], vendor_id: &str) -> Vec<String> {
     program.chain(["resume", vendor_id]).map(str::to_owned).collect()
 }
 
-pub struct Codex;
+pub struct Codex {
+    /// The repository's, which Codex skips if the user has told it not to trust the directory.
+    instructions: String,
+}
+
+impl Codex {
+    pub fn new(launch: &Launch) -> Self {
+        Self { instructions: instructions::of(launch) }
+    }
+}
 
 impl rpc::Protocol for Codex {
     type Conversation = Thread;
@@ -68,6 +78,6 @@ impl rpc::Protocol for Codex {
     }
 
     fn open(&self, spec: &Spec, link: &mut LinkOf<Thread>) -> Thread {
-        Thread::open(spec, link)
+        Thread::open(spec, self.instructions.clone(), link)
     }
 }

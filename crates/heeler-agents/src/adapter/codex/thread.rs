@@ -1,5 +1,7 @@
 //! One Codex thread, from its start until Codex lets go of it.
 
+use std::path::Path;
+
 use heeler_core::agent::{
     Decision, Effort, Failure, FailureClass, SessionEvent, Spec, Start, TurnOutcome,
 };
@@ -51,6 +53,8 @@ impl rpc::Method for Method {
 
 pub struct Thread {
     schema: Option<Strict>,
+    /// Goes before the first prompt, unless Codex has it already.
+    preface: String,
     turn: Turn,
     spent: Usage,
     /// The thread's own total as last heard, which goes on from earlier attempts.
@@ -60,10 +64,11 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub fn open(spec: &Spec, link: &mut Link) -> Self {
+    pub fn open(spec: &Spec, preface: String, link: &mut Link) -> Self {
         link.call(Method::ReadAccount, json!({}));
         Self {
             schema: spec.schema.as_ref().and_then(Strict::of),
+            preface,
             turn: Turn::default(),
             spent: Usage::default(),
             thread_total: None,
@@ -124,6 +129,13 @@ fn set_up(to: Method, reply: Reply, link: &mut Link) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Whether a new thread has loaded the repository's instructions, or an older one has heard them.
+fn has_instructions(reply: &Value, spec: &Spec) -> bool {
+    let sources: Vec<&Path> = rpc::read(&reply["instructionSources"]).unwrap_or_default();
+    let mut folders = sources.into_iter().filter_map(Path::parent);
+    spec.start != Start::Fresh || folders.any(|folder| spec.directory.starts_with(folder))
+}
+
 fn begin(mcp_servers: &Value, link: &mut Link) {
     let method = match link.spec().start {
         Start::Fresh => Method::Start,
@@ -174,7 +186,7 @@ impl Conversation for Thread {
     fn prompt(&mut self, text: &str, link: &mut Link) {
         self.turn = Turn::default();
         let params = json!({
-            "input": [{"type": "text", "text": text}],
+            "input": [{"type": "text", "text": std::mem::take(&mut self.preface) + text}],
             "effort": link.spec().effort.map(|it| if it == Effort::Max { Effort::Xhigh } else { it }),
             "outputSchema": self.schema.as_ref().map(Strict::schema),
         });
@@ -211,6 +223,9 @@ impl Conversation for Thread {
             (Method::EndCommands, _) => call(link, Method::Unsubscribe, json!({})),
             (Method::Unsubscribe, _) => link.released(),
             (_, reply) if link.is_opening() => {
+                if reply.as_ref().is_ok_and(|reply| has_instructions(reply, link.spec())) {
+                    self.preface.clear();
+                }
                 if let Err(failure) = set_up(to, reply, link) {
                     link.broke(failure);
                 }

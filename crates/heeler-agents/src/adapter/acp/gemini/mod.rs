@@ -1,11 +1,13 @@
 //! Starting Gemini CLI. A policy of heeler's own outranks the user's and the repository's settings.
 
+mod trust;
+
 use heeler_core::agent::{Profile, Spec, Start};
 use serde::Serialize;
 
 use super::command;
 use crate::adapter::limits::{Limit, allows, mcp_rules, refusal};
-use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings};
+use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings, instructions};
 
 /// Gemini CLI's tools, with those of Claude Code that each stands for.
 const TOOLS: &[(&str, &[&str], Verdict)] = &[
@@ -43,14 +45,19 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         let names = servers.iter().map(String::as_str).chain(["heeler-none"]);
         arguments.extend(names.flat_map(|name| ["--allowed-mcp-server-names", name]));
     }
-    let switches = ["GEMINI_CLI_NO_RELAUNCH"].into_iter();
-    let switches = switches.chain(spec.trusted.then_some("GEMINI_CLI_TRUST_WORKSPACE"));
+    let trusted = spec.trusted || trust::is_trusted(&spec.directory, around.environment);
+    let switches = [("GEMINI_CLI_NO_RELAUNCH", true), (trust::VARIABLE, trusted)];
     let policy = Policy { rule: rules(&spec.profile, around) };
     let policy = toml::to_string(&policy).map_err(|error| error.to_string())?;
+    let mut files = vec![("policy.toml".to_owned(), policy)];
+    if !trusted {
+        let skipped = instructions::gather(&spec.directory, &["GEMINI.md", "AGENTS.md"]);
+        files.push((instructions::FILE.to_owned(), skipped));
+    }
     Ok(Launch {
         command: command(&spec.agent, &arguments),
-        variables: switches.map(|name| (name.to_owned(), Some("true".to_owned()))).collect(),
-        files: vec![("policy.toml".to_owned(), policy)],
+        variables: switches.map(|(name, on)| (name.to_owned(), Some(on.to_string()))).into(),
+        files,
         reuse: Reuse::AtOnce,
         dialect: Dialect::Gemini,
         has_sandbox: false,
