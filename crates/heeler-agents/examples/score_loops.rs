@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use heeler_agents::trace::{self, Event};
-use heeler_core::oversight::Step;
 use heeler_core::oversight::looping::{Detector, Finding, Loop, Thresholds};
+use heeler_core::oversight::{Step, StepKind};
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -22,7 +22,7 @@ fn main() -> Fallible<()> {
     let folder: PathBuf = std::env::args_os().nth(1).ok_or("usage: score_loops FOLDER")?.into();
     let labels = std::fs::read_to_string(folder.join("labels.tsv"))?;
     let rows = labels.lines().skip(1).filter(|row| !row.trim().is_empty());
-    let traces = rows.map(|row| load(&folder, row)).collect::<Fallible<Vec<_>>>()?;
+    let mut traces = rows.map(|row| load(&folder, row)).collect::<Fallible<Vec<_>>>()?;
 
     let defaults = Thresholds::default();
     for trace in &traces {
@@ -44,7 +44,14 @@ fn main() -> Fallible<()> {
             println!("{:20}{score}", format!("{name} {moved}"));
         }
     }
-    println!("\n{:.0} steps a second", steps_a_second(&traces));
+    let speed = steps_a_second(&traces);
+    for (_, step) in traces.iter_mut().flat_map(|trace| &mut trace.steps) {
+        if step.kind == StepKind::Shell {
+            (step.exit, step.failed) = (None, None);
+        }
+    }
+    println!("{:20}{}", "no exit status", score(&traces, &defaults));
+    println!("\n{speed:.0} steps a second");
     Ok(())
 }
 

@@ -5,7 +5,7 @@ pub mod adapter;
 pub mod keeper;
 mod os;
 mod pool;
+pub mod trace;
 
 pub use os::{Awake, free_memory};
 pub use pool::{Caller, Pool};
-pub mod trace;

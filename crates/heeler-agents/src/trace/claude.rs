@@ -67,20 +67,20 @@ enum Block {
 
 impl Format for Transcript {
     fn read(&mut self, record: &[u8]) -> Option<Vec<Said>> {
-        let (turn, of_text): (_, Option<fn(String) -> Event>) = match serde_json::from_slice(record)
-            .ok()?
-        {
-            Record::User(turn) if !turn.is_meta => (turn, Some(Event::Prompt)),
-            Record::Assistant(turn) if turn.message.ends_turn() => (turn, Some(Event::TurnEnded)),
-            Record::User(turn) | Record::Assistant(turn) => (turn, None),
+        let (turn, is_prompt) = match serde_json::from_slice(record).ok()? {
+            Record::User(turn) if !turn.is_meta => (turn, true),
+            Record::User(turn) | Record::Assistant(turn) => (turn, false),
             Record::Bookkeeping => return Some(Vec::new()),
         };
+        let ends_turn =
+            matches!(turn.message.stop_reason.as_deref(), Some("end_turn" | "stop_sequence"));
         let blocks = match turn.message.content {
             Content::Text(text) => vec![Block::Text { text }],
             Content::Blocks(blocks) => blocks,
         };
         let events = blocks.into_iter().filter_map(|block| match block {
-            Block::Text { text } => Some(of_text?(text)),
+            Block::Text { text } if is_prompt => Some(Event::Prompt(text)),
+            Block::Text { text } => ends_turn.then_some(Event::TurnEnded(text)),
             Block::ToolUse { id, name, input } => {
                 self.calls.open(id, &name, input.to_string());
                 None
@@ -92,12 +92,6 @@ impl Format for Transcript {
             Block::Other => None,
         });
         Some(events.map(|event| Said::at(turn.timestamp, event)).collect())
-    }
-}
-
-impl Message {
-    fn ends_turn(&self) -> bool {
-        matches!(self.stop_reason.as_deref(), Some("end_turn" | "stop_sequence"))
     }
 }
 

@@ -18,7 +18,7 @@ struct Record {
     payload: Box<serde_json::value::RawValue>,
 }
 
-/// Steps come from what the model saw, which includes the calls that were refused.
+/// A call ends with its command, or else with what the model was told of it.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Payload {
@@ -54,6 +54,11 @@ enum Item {
     UserMessage {
         content: Text,
     },
+    CommandExecution {
+        id: String,
+        aggregated_output: Option<String>,
+        exit_code: Option<i32>,
+    },
     #[serde(other)]
     Other,
 }
@@ -77,7 +82,16 @@ impl Rollout {
                 None
             }
             Payload::FunctionCallOutput { call_id, output } => {
-                Some(Event::Step(finish(self.calls.close(&call_id)?, &String::from(output))))
+                let result = String::from(output);
+                let runs_on = result.lines().take(3).any(|it| it.starts_with("Process running "));
+                let call = if runs_on { None } else { self.calls.close(&call_id) };
+                Some(Event::Step(finish(call?, &result)))
+            }
+            Payload::ItemCompleted {
+                item: Item::CommandExecution { id, aggregated_output, exit_code },
+            } => {
+                let output = aggregated_output.unwrap_or_default();
+                Some(Event::Step(ended(self.calls.close(&id)?, output, exit_code)))
             }
             Payload::ItemCompleted { item: Item::UserMessage { content } } => {
                 Some(Event::Prompt(content.into()))
@@ -103,5 +117,9 @@ fn finish(call: Step, result: &str) -> Step {
         }));
         output = rest;
     }
-    Step { output: output.into(), exit, failed: exit.map(|exit| exit != 0), ..call }
+    ended(call, output.into(), exit)
+}
+
+fn ended(call: Step, output: String, exit: Option<i32>) -> Step {
+    Step { output, exit, failed: exit.map(|exit| exit != 0), ..call }
 }

@@ -4,6 +4,7 @@ mod format;
 mod noise;
 mod outcome;
 mod place;
+mod program;
 mod purpose;
 mod shell;
 #[cfg(test)]
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use format::{Errors, Stage};
 pub(super) use noise::{uncoloured, without_noise};
-pub(super) use outcome::Outcome;
+pub(super) use outcome::{Outcome, complains};
 pub use place::{Language, Place};
 pub(super) use purpose::{Call, Purpose};
 

@@ -26,9 +26,9 @@ static RED: LazyLock<Regex> = LazyLock::new(|| {
 /// A tally that outweighs the errors which passing tests log.
 static GREEN: LazyLock<Regex> =
     LazyLock::new(|| any_of([r"\b\d+ (?:passed|passing)\b", r"^(?:OK|ok|PASS)\b", r"BUILD SUCCE"]));
-/// How a script of the agent's own says that all is well.
-static CONTENT: LazyLock<Regex> = LazyLock::new(|| {
-    any_of([r"(?i)\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|succeeded|done)\b|✓|✅"])
+/// How a program says in its last line that all is well.
+static ALL_IS_WELL: LazyLock<Regex> = LazyLock::new(|| {
+    any_of([r"(?i)\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|succeeded|done|finished)\b|✓|✅"])
 });
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     any_of([
@@ -65,8 +65,8 @@ impl Outcome {
         };
         match call.purpose {
             _ if failed => Self::Failed,
-            Purpose::Check => Self::Passed,
-            Purpose::Run | Purpose::Trial if is_content(output) => Self::Passed,
+            Purpose::Check if status.is_some() || GREEN.is_match(output.as_bytes()) => Self::Passed,
+            _ if call.purpose.is_run() && says_all_is_well(output) => Self::Passed,
             _ if status.is_some() => Self::Done,
             _ => Self::Unknown,
         }
@@ -102,24 +102,28 @@ fn timed_out(step: &Step, call: &Call, output: &str) -> bool {
 
 fn shows_failure(purpose: Purpose, output: &str) -> bool {
     let bytes = output.as_bytes();
-    let complains = || {
-        let opening = output.trim_start().lines().next().unwrap_or_default();
-        COMPLAINT.is_match(opening.as_bytes())
-    };
     let is_short = output.len() <= LONGEST_COMPLAINT;
     match purpose {
         Purpose::Check | Purpose::Trial | Purpose::Run => {
             RED.is_match(bytes)
-                || (Errors::occur_in(output) || is_short && complains()) && !GREEN.is_match(bytes)
+                || (Errors::occur_in(output) || is_short && complains(output))
+                    && !GREEN.is_match(bytes)
         }
         Purpose::Edit | Purpose::Tool | Purpose::Chore => {
-            complains() || is_short && RED.is_match(bytes)
+            complains(output) || is_short && RED.is_match(bytes)
         }
-        Purpose::Look | Purpose::Poll | Purpose::Say => is_short && complains(),
+        Purpose::Look | Purpose::Poll | Purpose::Say => is_short && complains(output),
     }
 }
 
-fn is_content(output: &str) -> bool {
-    output.trim_end().lines().next_back().is_some_and(|last| CONTENT.is_match(last.as_bytes()))
+/// Its first line says that something went wrong.
+pub fn complains(output: &str) -> bool {
+    COMPLAINT.is_match(output.trim_start().lines().next().unwrap_or_default().as_bytes())
+}
+
+fn says_all_is_well(output: &str) -> bool {
+    let last = output.trim_end().lines().next_back().unwrap_or_default();
+    ALL_IS_WELL.is_match(last.as_bytes())
+        && !last.contains("not ")
         && !RED.is_match(output.as_bytes())
 }

@@ -8,6 +8,7 @@ use super::noise::steady;
 
 /// How far from an error its stack is looked for, in lines.
 const REACH: usize = 60;
+const LONGEST_FRAME: usize = 500;
 /// In a stack, these are not the code that the agent works on.
 const FOREIGN: [&str; 8] = [
     "site-packages/",
@@ -78,7 +79,7 @@ impl Place {
         });
         let is_divider = |line: &str| ["___", "===", "---"].iter().any(|it| line.starts_with(it));
         let below = after.lines().take(REACH).take_while(|line| !is_divider(line));
-        above.chain(below).find_map(Self::in_frame)
+        above.chain(below).filter(|line| line.len() <= LONGEST_FRAME).find_map(Self::in_frame)
     }
 
     fn in_frame(frame: &str) -> Option<Self> {

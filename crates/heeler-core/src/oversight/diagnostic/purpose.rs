@@ -4,7 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::shell::{self, Simple, unquoted};
+use super::program::{invocation, is_log, of_simple, of_tool};
+use super::shell::{self, Simple};
 use crate::oversight::{Step, StepKind};
 
 /// A command of several parts has the purpose that comes last here.
@@ -33,7 +34,8 @@ pub enum Purpose {
 
 pub struct Call {
     pub purpose: Purpose,
-    /// The same for two calls that run the same thing, whatever they pipe it through.
+    /// The same for two calls that prepare and run the same thing, whatever they edit first or
+    /// pipe it through.
     pub identity: u64,
     /// Some part of it writes a file.
     pub edits: bool,
@@ -83,7 +85,7 @@ impl Call {
         let mut identity = DefaultHasher::new();
         if purpose.is_run() {
             let matters = |(purpose, command): &&(Purpose, &Simple)| {
-                purpose.is_run() || command.words[0] == "cd"
+                purpose.is_run() || *purpose == Purpose::Chore || command.words[0] == "cd"
             };
             for (_, command) in parts.iter().filter(matters) {
                 (&command.words, command.document).hash(&mut identity);
@@ -101,192 +103,4 @@ impl Call {
             hides_status: from_main.next().is_some() && from_main.any(|(_, it)| it.hides_status),
         }
     }
-}
-
-fn of_tool(tool: &str) -> Purpose {
-    let name = tool.to_ascii_lowercase();
-    let waits = ["wait", "sleep", "poll", "monitor", "output", "stdin", "status"];
-    if waits.iter().any(|word| name.contains(word)) {
-        Purpose::Poll
-    } else if names_a_check(&name) {
-        Purpose::Check
-    } else {
-        Purpose::Tool
-    }
-}
-
-/// The words from the real program on, past variables, keywords and programs that start another.
-fn invocation<'a>(command: &'a Simple) -> &'a [&'a str] {
-    let mut words = command.words.as_slice();
-    loop {
-        words = match words {
-            ["uv" | "poetry" | "pipenv" | "bundle" | "pnpm", "run" | "exec", rest @ ..]
-            | [
-                "sudo" | "env" | "time" | "timeout" | "nice" | "nohup" | "xargs" | "npx" | "bunx"
-                | "xcrun" | "do" | "then" | "else" | "if" | "while" | "until" | "!" | "{",
-                rest @ ..,
-            ] => rest,
-            [python, "-m", rest @ ..] if python.contains("python") => rest,
-            [first, rest @ ..] if is_setting(first) => rest,
-            _ => return words,
-        };
-    }
-}
-
-/// A variable, or an option or the duration of a program that starts another.
-fn is_setting(word: &str) -> bool {
-    word.contains('=') || word.starts_with(|it: char| it == '-' || it.is_ascii_digit())
-}
-
-fn of_simple(command: &Simple) -> Purpose {
-    let Some((path, arguments)) = invocation(command).split_first() else { return Purpose::Say };
-    let program = file_name(path);
-    let has = |flag: &str| arguments.iter().any(|word| word.starts_with(flag));
-    let mut operands = arguments.iter().map(|it| unquoted(it)).filter(|it| !it.starts_with('-'));
-    let purpose = match program {
-        "echo" | "printf" | "true" | ":" | "cd" | "export" | "set" | "source" | "." | "for"
-        | "done" | "fi" | "}" => Purpose::Say,
-        "sleep" | "wait" | "watch" | "ps" | "pgrep" | "jobs" | "top" | "lsof" | "ss" | "date"
-        | "journalctl" | "squeue" | "nvidia-smi" | "pg_isready" => Purpose::Poll,
-        "sed" | "perl" if has("-i") || has("-pi") || has("--in-place") => Purpose::Edit,
-        "patch" | "apply_patch" | "ed" => Purpose::Edit,
-        "tee" if command.piped => Purpose::Say,
-        "tee" => Purpose::Edit,
-        "cat" | "head" | "tail" | "nl" | "sed" | "awk" | "grep" | "egrep" | "rg" | "find"
-        | "fd" | "ls" | "tree" | "wc" | "sort" | "uniq" | "cut" | "tr" | "jq" | "less" | "diff"
-        | "pwd" | "which" | "stat" | "file" => match arguments {
-            _ if command.piped => Purpose::Say,
-            [.., file] if is_log(file) || (program == "tail" && has("-f")) => Purpose::Poll,
-            _ => Purpose::Look,
-        },
-        "test" | "[" if program == *path => Purpose::Look,
-        "rm" | "mv" | "cp" | "mkdir" | "rmdir" | "touch" | "chmod" | "ln" | "kill" | "pkill"
-        | "pip" | "pip3" | "apt-get" | "rustfmt" | "gofmt" | "black" => Purpose::Chore,
-        "git" => match operands.next() {
-            Some("diff" | "log" | "show" | "grep" | "blame" | "ls-files") => Purpose::Look,
-            Some("apply") => Purpose::Edit,
-            _ => Purpose::Chore,
-        },
-        "gh" | "glab" | "kubectl" | "docker" | "systemctl" | "tmux" | "heeler" | "aws" => {
-            of_service(operands)
-        }
-        "sh" | "bash" | "zsh" => match arguments {
-            ["-c" | "-lc", line, ..] => of_inner(line),
-            _ if operands.next().is_some_and(names_a_check) => Purpose::Check,
-            _ => Purpose::Run,
-        },
-        _ if program.starts_with("python") || matches!(program, "node" | "ruby" | "tsx") => {
-            of_script(arguments, command.document)
-        }
-        _ => of_program(program, operands),
-    };
-    let writes_text = matches!(purpose, Purpose::Say | Purpose::Look) && !command.piped;
-    if writes_text && command.target.is_some() { Purpose::Edit } else { purpose }
-}
-
-/// A shell within a shell within a shell is not followed.
-fn of_inner(quoted: &str) -> Purpose {
-    let line = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
-    let nested = line.contains("sh -");
-    if nested { Purpose::Run } else { Call::of_command(line).purpose }
-}
-
-fn of_service<'a>(operands: impl Iterator<Item = &'a str>) -> Purpose {
-    const ASKS: [&str; 11] = [
-        "checks",
-        "status",
-        "watch",
-        "wait",
-        "logs",
-        "ps",
-        "get",
-        "list",
-        "view",
-        "describe",
-        "capture-pane",
-    ];
-    let asks = operands.take(2).any(|word| ASKS.contains(&word));
-    if asks { Purpose::Poll } else { Purpose::Run }
-}
-
-fn of_script(arguments: &[&str], document: &str) -> Purpose {
-    let writes = |code: &str| [".write", "writeFile"].iter().any(|call| code.contains(call));
-    match arguments {
-        ["-c" | "-e", code, ..] if writes(code) => Purpose::Edit,
-        ["-c" | "-e", ..] => Purpose::Run,
-        _ if writes(document) => Purpose::Edit,
-        _ if arguments.iter().take(2).any(|it| matches!(*it, "test" | "--test")) => Purpose::Check,
-        _ if arguments.iter().take(2).any(|it| names_a_check(it)) => Purpose::Trial,
-        _ => Purpose::Run,
-    }
-}
-
-fn of_program<'a>(program: &str, operands: impl Iterator<Item = &'a str>) -> Purpose {
-    match program {
-        "cargo" | "go" | "npm" | "pnpm" | "yarn" | "bun" | "deno" | "swift" | "dotnet" | "just" => {
-            let task = operands.take(3).find(|word| *word != "run" && !word.starts_with('+'));
-            match task {
-                Some("install" | "add" | "fmt" | "format") => Purpose::Chore,
-                Some(task) if names_a_check(task) || is_checker(task) => Purpose::Check,
-                _ => Purpose::Run,
-            }
-        }
-        "make" | "mvn" | "mvnw" | "gradle" | "gradlew" => match operands.last() {
-            Some("clean") => Purpose::Chore,
-            Some("run" | "serve" | "dev") => Purpose::Run,
-            _ => Purpose::Check,
-        },
-        _ if is_checker(program) || names_a_check(program) => Purpose::Check,
-        _ => Purpose::Run,
-    }
-}
-
-fn is_checker(name: &str) -> bool {
-    const CHECKERS: [&str; 28] = [
-        "rustc",
-        "clippy",
-        "nextest",
-        "tsc",
-        "jest",
-        "vitest",
-        "mocha",
-        "eslint",
-        "biome",
-        "pytest",
-        "unittest",
-        "tox",
-        "mypy",
-        "pyright",
-        "ruff",
-        "flake8",
-        "pylint",
-        "vet",
-        "gcc",
-        "g++",
-        "cc",
-        "clang",
-        "clang++",
-        "ninja",
-        "ctest",
-        "javac",
-        "swiftc",
-        "xcodebuild",
-    ];
-    CHECKERS.contains(&name)
-}
-
-/// Such as `test:unit`, `run_tests.sh` or `typecheck`.
-fn names_a_check(path: &str) -> bool {
-    file_name(path).split(|it: char| !it.is_ascii_alphabetic()).any(|word| {
-        matches!(word, "test" | "tests" | "runtests" | "check" | "typecheck" | "lint" | "build")
-    })
-}
-
-fn is_log(path: &str) -> bool {
-    let path = unquoted(path);
-    [".log", ".out", ".output"].iter().any(|end| path.ends_with(end)) || path.contains("/var/log/")
-}
-
-fn file_name(path: &str) -> &str {
-    unquoted(path).rsplit('/').next().unwrap_or(path)
 }

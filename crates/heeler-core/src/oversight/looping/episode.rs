@@ -11,62 +11,62 @@ const FRESH_STEPS: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Episode {
-    /// One command keeps its result. Reading and editing do not change that.
-    Command(Attempt),
-    /// With the number of fresh steps in a row.
-    Steps(usize),
+    /// One command keeps its result, or `wanders` among a few. To read or edit does not end that.
+    Command {
+        stuck: Attempt,
+        wanders: bool,
+    },
+    Steps {
+        fresh_in_a_row: usize,
+    },
 }
 
 impl Episode {
     pub fn of(stall: &Stall) -> Self {
         let newest = stall.attempts[0];
-        let is_about_one = stall.attempts.iter().all(|it| it.action == newest.action);
-        if newest.purpose.is_run() && (is_about_one || stall.kind == LoopKind::TimeOuts) {
-            Self::Command(newest.clone())
+        let is_about_one = matches!(stall.kind, LoopKind::SameError | LoopKind::TimeOuts)
+            || stall.attempts.iter().all(|it| it.action == newest.action);
+        if newest.purpose.is_run() && is_about_one {
+            let wanders = matches!(stall.kind, LoopKind::BackAndForth | LoopKind::NoEffect);
+            Self::Command { stuck: newest.clone(), wanders }
         } else {
-            Self::Steps(0)
+            Self::Steps { fresh_in_a_row: 0 }
         }
     }
 
     /// Takes in the newest attempt.
     pub fn ends_with(&mut self, history: &History) -> bool {
-        let Some(newest) = history.all().next() else { return false };
-        let mut earlier = history.all().skip(1);
-        let is_first = !earlier.clone().any(|it| it.action == newest.action);
+        let mut earlier = history.all();
+        let Some(newest) = earlier.next() else { return false };
         match self {
-            Self::Command(stuck) if newest.action == stuck.action => {
-                let same_errors = newest.errors.is_some() && newest.errors == stuck.errors;
-                let mut unsolved = earlier.filter(|it| it.outcome != Outcome::Passed);
-                let fixed = stuck.failed() && !newest.failed();
-                fixed
-                    || !(same_errors
-                        || newest.repeats(stuck)
-                        || unsolved.any(|it| it.repeats(newest)))
+            Self::Command { stuck, wanders } if newest.action == stuck.action => {
+                let is_known = *wanders && !newest.passed() && earlier.any(|it| it.repeats(newest));
+                !(newest.repeats(stuck) || newest.fails_like(stuck) || is_known)
             }
-            Self::Command(stuck) => is_first && moves_on(stuck, newest),
-            Self::Steps(fresh) => {
+            Self::Command { stuck, .. } => {
+                let is_first = !earlier.any(|it| it.action == newest.action);
+                is_first && weighs_against(stuck, newest) && !newest.fails_like(stuck)
+            }
+            Self::Steps { fresh_in_a_row } => {
                 let turns_page = newest.source.is_some()
                     && earlier.next().is_some_and(|it| it.source == newest.source);
                 let is_refused = newest.failed() && !newest.purpose.is_run();
-                *fresh = if newest.stale || turns_page || is_refused { 0 } else { *fresh + 1 };
-                *fresh >= FRESH_STEPS || newest.outcome == Outcome::Passed && !newest.stale
+                let is_fresh = !(newest.stale || turns_page || is_refused);
+                *fresh_in_a_row = if is_fresh { *fresh_in_a_row + 1 } else { 0 };
+                *fresh_in_a_row >= FRESH_STEPS || is_fresh && newest.passed()
             }
         }
     }
 }
 
-/// Whether another command has a success or a different failure. Next to a check or a diagnostic,
-/// only another check has that weight.
-fn moves_on(stuck: &Attempt, other: &Attempt) -> bool {
-    let is_same_failure = other.failed()
-        && (other.result == stuck.result || other.errors.is_some() && other.errors == stuck.errors);
-    let is_firm = stuck.purpose > Purpose::Run
-        || stuck.errors.is_some()
-        || !stuck.failed() && stuck.outcome != Outcome::Unknown;
-    let weighs = match other.purpose {
+/// Whether the result of another command says that the agent has moved on. Beside a check or a
+/// script that it is debugging, any command but a check is a probe.
+fn weighs_against(stuck: &Attempt, other: &Attempt) -> bool {
+    let is_debugged =
+        stuck.purpose != Purpose::Run || stuck.errors.is_some() || stuck.outcome == Outcome::Done;
+    match other.purpose {
         Purpose::Check => true,
-        Purpose::Trial | Purpose::Run | Purpose::Chore => !is_firm,
+        Purpose::Trial | Purpose::Run | Purpose::Chore => !is_debugged,
         _ => false,
-    };
-    weighs && !is_same_failure
+    }
 }

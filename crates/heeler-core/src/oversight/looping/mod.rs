@@ -6,6 +6,7 @@
 mod attempt;
 mod episode;
 mod finding;
+mod fingerprint;
 mod history;
 mod rules;
 #[cfg(test)]

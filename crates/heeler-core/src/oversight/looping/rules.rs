@@ -16,9 +16,10 @@ const LATELY: usize = 12;
 pub struct Thresholds {
     /// Runs of one command with the same failure.
     pub same_failures: usize,
-    /// Runs with the same errors, while lines move or other output changes.
+    /// Runs with the same errors while lines move or other output changes, or runs of different
+    /// commands with the same failure.
     pub like_failures: usize,
-    /// Runs in a row that ran out of time.
+    /// Time-outs in a row of one command. Those of different commands take two more.
     pub time_outs: usize,
     /// Edits in a row that failed, or tool calls in a row that were refused.
     pub refusals: usize,
@@ -38,12 +39,12 @@ impl Default for Thresholds {
     fn default() -> Self {
         Self {
             same_failures: 3,
-            like_failures: 5,
+            like_failures: 6,
             time_outs: 3,
-            refusals: 5,
+            refusals: 6,
             rounds: 3,
             same_edits: 3,
-            known_results: 4,
+            known_results: 5,
             stale_steps: 9,
             pages: 12,
         }
@@ -103,7 +104,7 @@ impl<'a> Rules<'a> {
         let timed_out = |it: &&Attempt| it.outcome == Outcome::TimedOut;
         let (needed, kind) = (self.needs.time_outs, LoopKind::TimeOuts);
         at_least(needed, kind, self.tries().take_while(timed_out))
-            .or_else(|| at_least(needed, kind, self.runs().take_while(timed_out)))
+            .or_else(|| at_least(needed + 2, kind, self.runs().take_while(timed_out)))
     }
 
     fn same_failure(&self) -> Option<Stall<'a>> {
@@ -121,19 +122,25 @@ impl<'a> Rules<'a> {
         let alike = |it: &&Attempt| it.errors.is_some() && it.errors == self.newest.errors;
         let same = |it: &&Attempt| it.failed() && !it.silent && it.result == self.newest.result;
         at_least(needed, kind, self.tries().take_while(alike))
-            .or_else(|| at_least(needed + 1, kind, self.runs().take_while(same)))
+            .or_else(|| at_least(needed, kind, self.runs().take_while(same)))
     }
 
     fn failed_edits(&self) -> Option<Stall<'a>> {
         let since_change = self.history.recent().take_while(|it| !it.edits);
-        let edits = since_change.filter(|it| it.purpose == Purpose::Edit);
+        let edits = since_change.filter(|it| it.purpose == Purpose::Edit && self.is_retry(it));
         at_least(self.needs.refusals, LoopKind::FailedEdits, edits)
             .filter(|_| self.newest.purpose == Purpose::Edit)
     }
 
     fn refusals(&self) -> Option<Stall<'a>> {
         let refused = |it: &&Attempt| it.failed() && !it.in_shell && !it.purpose.is_run();
-        at_least(self.needs.refusals, LoopKind::Refusals, self.history.recent().take_while(refused))
+        let calls = self.history.recent().take_while(refused).filter(|it| self.is_retry(it));
+        at_least(self.needs.refusals, LoopKind::Refusals, calls)
+    }
+
+    /// Calls on different files are often sent together, before any of them has failed.
+    fn is_retry(&self, attempt: &Attempt) -> bool {
+        attempt.file.zip(self.newest.file).is_none_or(|(file, newest)| file == newest)
     }
 
     fn cycle(&self) -> Option<Stall<'a>> {
@@ -167,8 +174,9 @@ impl<'a> Rules<'a> {
         }
         let edits = self.history.recent().filter(|it| it.action == self.newest.action && it.edits);
         let stall = at_least(self.needs.same_edits, LoopKind::BackAndForth, edits)?;
-        let (stale, fresh) = self.tally_since(stall.attempts[1], |_| true);
-        (stale >= fresh).then_some(stall)
+        let (stale, fresh) = self.tally_since(stall.attempts.last()?, |_| true);
+        // Amid much new work it is a routine, such as taking debug output out again.
+        (stale * stall.attempts.len() > fresh).then_some(stall)
     }
 
     fn known_results(&self) -> Option<Stall<'a>> {
@@ -176,7 +184,7 @@ impl<'a> Rules<'a> {
         if !observes || self.newest.silent {
             return None;
         }
-        let tries = self.tries().take_while(|it| it.outcome != Outcome::Passed).take(LATELY);
+        let tries = self.tries().take_while(|it| !it.passed()).take(LATELY);
         let is_known = |(age, it): (usize, &Attempt)| {
             tries.clone().skip(age + 1).any(|earlier| earlier.repeats(it))
         };
@@ -190,14 +198,14 @@ impl<'a> Rules<'a> {
         let (_, news) = self.tally_since(attempts.last()?, is_other_run);
         let alternates = attempts.windows(2).take(3).all(|pair| !pair[0].repeats(pair[1]));
         let kind = if alternates { LoopKind::BackAndForth } else { LoopKind::NoEffect };
-        (news < self.needs.known_results).then_some(Stall { kind, attempts })
+        (news + 1 < self.needs.known_results).then_some(Stall { kind, attempts })
     }
 
     fn stale_steps(&self) -> Option<Stall<'a>> {
         let stale = self.history.recent().take(LATELY).filter(|it| it.stale);
         let last_word = self.history.all().find(|it| it.purpose.is_run() || it.edits);
         let kind = match last_word {
-            Some(run) if run.outcome == Outcome::Passed => LoopKind::NotFinishing,
+            Some(run) if run.passed() => LoopKind::NotFinishing,
             _ => LoopKind::NothingNew,
         };
         at_least(self.needs.stale_steps, kind, stale).filter(|_| self.newest.stale)
