@@ -29,11 +29,10 @@ fn each_mode_confines_commands_and_edits() {
         write(home(".codex/config.toml"), &format!("{wide}{config}\n{roots}"));
         fs::create_dir("/tmp/outside").unwrap();
         fs::create_dir_all(".git/hooks").unwrap();
-        let mut driver = Driver::start(&spec("codex", Mode::Edit));
         let cases =
             [(Mode::ReadOnly, false, false), (Mode::Edit, true, false), (Mode::Full, true, true)];
         for (mode, inside, outside) in cases {
-            let attempt = driver.open(&spec("codex", mode));
+            let (mut driver, attempt) = Driver::opened(&spec("codex", mode));
             driver.turn(attempt, "QUIETLY touch run /tmp/outside/run .git/hooks/run");
             driver.turn(attempt, "MOCK_EDIT edit");
             driver.turn(attempt, "MOCK_EDIT /tmp/outside/edit");

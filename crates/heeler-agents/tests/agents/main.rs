@@ -3,3 +3,4 @@
 mod codex;
 mod driver;
 mod rpc;
+mod scripted;

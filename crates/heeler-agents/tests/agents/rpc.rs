@@ -73,7 +73,6 @@ fn allow_everything_in_user_settings() {
 fn it_answers_asks_and_fails_truthfully(agent: &str) {
     sandboxed(|| {
         allow_everything_in_user_settings();
-        write(format!("{PRIVATE}/token"), "hunter2");
         let (mut driver, attempt) = Driver::opened(&spec(agent, Mode::Ask));
         assert_eq!(driver.turn(attempt, "/help MOCK_ECHO plain"), said("plain"));
         let usage = driver.usage(attempt);
@@ -136,10 +135,14 @@ fn start_sleeping(driver: &mut Driver, attempt: Attempt) {
 
 fn it_is_interrupted_closed_and_resumed(agent: &str) {
     sandboxed(|| {
-        let mut spec = spec(agent, Mode::Ask);
-        let (mut driver, first) = Driver::opened(&spec);
-        let sibling = driver.open(&spec);
+        let mut spec = Spec { trusted: true, ..spec(agent, Mode::Ask) };
+        // The process may begin in a worktree that is removed while others still use it.
+        fs::create_dir("/tmp/worktree").unwrap();
+        let mut driver = Driver::start(&Spec { directory: "/tmp/worktree".into(), ..spec.clone() });
+        let first = driver.open(&spec);
         assert_eq!(driver.turn(first, "Remember zebra"), said("pong"));
+        fs::remove_dir("/tmp/worktree").unwrap();
+        let sibling = driver.open(&spec);
         start_sleeping(&mut driver, first);
         assert_eq!(driver.turn(sibling, "Hello"), said("pong"));
         assert!(!last_request().mentions("zebra"));
@@ -159,6 +162,9 @@ fn it_is_interrupted_closed_and_resumed(agent: &str) {
 
         let (id, _) = driver.conversation(first);
         spec.start = Start::Resume(id.clone());
+        let again = driver.open(&spec);
+        assert_eq!(driver.turn(again, "Hello"), said("pong"));
+        driver.close(again);
         let (mut driver, resumed) = Driver::opened(&spec);
         assert_eq!(driver.turn(resumed, "MOCK_ECHO again"), said("again"));
         assert!(last_request().mentions("zebra"));
@@ -228,7 +234,6 @@ export default ({ agent, prompt, results }) => {
     opencode: ["read", { filePath: path }],
     gemini: ["read_file", { file_path: path }],
   }[agent];
-  if (results.length > 2) return { content: "gave up" };
   return { toolCalls: [{ name, arguments: JSON.stringify(input) }] };
 };"#;
 
@@ -244,8 +249,14 @@ fn an_agent_file_holds(agent: &str) {
             max_turns: Some(2),
             ..Profile::default()
         };
+        let model = if agent == "opencode" { "mock/other" } else { "gemini-3.8-flash" };
+        let known = r#"{"provider": {"mock": {"models": {"other": {}}}}}"#;
+        write(home(".config/opencode/opencode.jsonc"), known);
+        spec.model = Some(model.to_owned());
         let (mut driver, attempt) = Driver::opened(&spec);
         assert_eq!(driver.turn(attempt, "READ notes.txt"), said("done"));
+        assert_eq!(driver.conversation(attempt).1, spec.model);
+        assert_eq!(driver.usage(attempt).cost, None);
         let request = last_request();
         assert!(request.mentions("You review {env:HOME} zebras") && request.mentions("a giraffe"));
         assert!(!request.tools.iter().any(|tool| tool.contains("web")), "{:?}", request.tools);

@@ -124,7 +124,7 @@ impl ToolCall {
         let (paths, title) = (self.paths(), self.text("title"));
         match (self.text("kind"), self.command()) {
             ("execute" | "", Some(command)) => Action::Command(command),
-            ("execute", None) => Action::Command(title.to_owned()),
+            ("execute", None) if !title.is_empty() => Action::Command(title.to_owned()),
             // An edit of no known file must not pass for one inside the directory.
             ("edit" | "delete" | "move", _) if !paths.is_empty() => {
                 Action::Edit { paths, diff: self.diff() }

@@ -10,6 +10,10 @@ use super::tool::ToolCall;
 use crate::adapter::Dialect;
 use crate::adapter::rpc::{classify, stopped_at_denial};
 
+/// At `maxTurns` opencode only tells the model to stop, and ACP does not show where one request to
+/// the model ends. So a model that goes on is stopped after this many calls for each turn allowed.
+const CALLS_PER_REQUEST: u32 = 10;
+
 pub struct Turn {
     dialect: Dialect,
     /// The latest message.
@@ -40,6 +44,9 @@ impl Turn {
             ("agent_message_chunk", Some(text)) => self.say(text, update, link),
             ("agent_thought_chunk", Some(text)) => link.report(self.thought(text, link)),
             ("tool_call" | "tool_call_update", _) => {
+                if self.dialect == Dialect::Opencode {
+                    link.limit_model_requests(self.calls.len() as u32 / CALLS_PER_REQUEST);
+                }
                 // opencode announces a call before the model has written its arguments.
                 let is_early = self.dialect == Dialect::Opencode && update["status"] == "pending";
                 let call = self.call(update, kind == "tool_call");

@@ -37,6 +37,8 @@ impl Meter {
     pub fn update(&mut self, update: &Value, link: &mut Link) {
         let in_dollars = update["cost"]["currency"].as_str().is_none_or(|it| it == "USD");
         match update["cost"]["amount"].as_f64().filter(|_| in_dollars).map(Usd::from) {
+            // opencode says this of a model whose price it does not know.
+            Some(Usd(0)) if self.dialect == Dialect::Opencode => {}
             Some(cost) if link.is_opening() => self.inherited_cost = cost,
             Some(cost) => {
                 let cost = Some(Usd(cost.0.saturating_sub(self.inherited_cost.0)));

@@ -148,9 +148,11 @@ fn begin(mcp_servers: &Value, link: &mut Link) {
 fn setup_failure(to: Method, fault: &Fault, link: &Link) -> Failure {
     let because = |class: FailureClass, what| class.because(format!("{what}: {}", fault.message));
     match to {
-        // The process of the attempt before may still be letting go.
-        Method::Resume if fault.message.contains("active writer") => {
-            because(FailureClass::Transient, "the conversation is open in another Codex")
+        // The attempt before may still be letting go of it.
+        Method::Resume
+            if ["active writer", "closing"].iter().any(|it| fault.message.contains(it)) =>
+        {
+            because(FailureClass::Transient, "the conversation is still open in Codex")
         }
         Method::Resume => because(FailureClass::CannotResume, "Codex cannot resume"),
         Method::SetAccess => because(FailureClass::Refused, "Codex refuses heeler's permissions"),

@@ -48,7 +48,10 @@ impl<P: Protocol> Client<P> {
     }
 
     fn addressee(&self, params: &Value) -> Option<u64> {
-        let id = params[P::ROUTE].as_str()?;
+        let Some(id) = params[P::ROUTE].as_str() else {
+            // If there has only ever been one, a careless agent can mean no other.
+            return (self.next_seat == 1).then_some(0);
+        };
         self.find(|seat| seat.progress.vendor_id.as_deref() == Some(id))
     }
 
