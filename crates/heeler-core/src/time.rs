@@ -61,3 +61,25 @@ impl std::fmt::Display for Millis {
         }
     }
 }
+
+/// Time that counts only while something runs.
+#[derive(Debug, Default, Clone, Copy)]
+pub(crate) struct Stopwatch {
+    counted: Duration,
+    since: Option<Time>,
+}
+
+impl Stopwatch {
+    pub fn set_running(&mut self, running: bool, now: Time) {
+        *self = Self { counted: self.read(now), since: running.then_some(now) };
+    }
+
+    pub fn read(&self, now: Time) -> Duration {
+        self.counted + self.since.map_or(Duration::ZERO, |since| now.since(since))
+    }
+
+    /// Takes back time that should not have counted.
+    pub fn excuse(&mut self, gap: Duration) {
+        self.since = self.since.map(|since| since + gap);
+    }
+}

@@ -1,3 +1,16 @@
-pub mod agent_files;
-pub mod attach;
-pub mod transcript;
+//! The daemon: the loop that joins core, store, scripts and agents, and the API in front of it.
+
+mod agent_files;
+mod api;
+mod attach;
+mod config;
+mod daemon;
+mod engine;
+mod permission_tool;
+mod serve;
+mod transcript;
+
+pub use daemon::Daemon;
+pub use serve::serve;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -27,6 +27,18 @@ impl Home {
         Ok(serde_json::from_slice(&fs::read(self.environment_file(owner))?)?)
     }
 
+    /// Drops those that a crash left behind.
+    pub fn keep_only_environments(&self, owners: &[Owner]) -> io::Result<()> {
+        let kept: Vec<_> = owners.iter().map(|owner| self.environment_file(*owner)).collect();
+        for entry in fs::read_dir(self.environments())? {
+            let path = entry?.path();
+            if !kept.contains(&path) {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn forget_environment(&self, owner: Owner) {
         // Already gone, if this is repeated after a crash.
         fs::remove_file(self.environment_file(owner)).ok();

@@ -1,5 +1,6 @@
 //! Agents as the core sees them: what to start, what to tell it, and what it reports.
 
+mod model;
 mod profile;
 mod wire;
 
@@ -7,7 +8,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use profile::{Context, Profile};
+use crate::refusal::{Code, Refusal};
+
+pub use profile::{AgentTypes, Context, Profile};
 pub use wire::*;
 
 /// An agent as config and `PATH` define it.
@@ -48,4 +51,26 @@ pub enum Effort {
     High,
     Xhigh,
     Max,
+}
+
+/// The agents that a run or session can use.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Agents {
+    pub found: BTreeMap<String, Agent>,
+    /// Agents that are known and cannot be used, with the reason.
+    pub missing: BTreeMap<String, Refusal>,
+}
+
+impl Agents {
+    pub fn get(&self, name: &str) -> Result<&Agent, Refusal> {
+        self.found.get(name).ok_or_else(|| {
+            self.missing.get(name).cloned().unwrap_or_else(|| {
+                let names: Vec<_> = self.found.keys().map(String::as_str).collect();
+                Code::BadInput.because(format!("no agent is named `{name}`")).hint(format!(
+                    "choose from {}, or add [agents.{name}] to the config",
+                    names.join(", ")
+                ))
+            })
+        })
+    }
 }

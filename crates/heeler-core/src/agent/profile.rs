@@ -1,9 +1,12 @@
 //! What an agent file asks for.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Effort;
 use crate::authority::Mode;
+use crate::refusal::{Code, Refusal};
 use crate::usage::Caps;
 
 /// An agent file. The default restricts nothing; a list that is `None` allows all.
@@ -40,4 +43,23 @@ pub enum Context {
     Fresh,
     /// Starts from a copy of the parent's conversation.
     Fork,
+}
+
+/// Agent files by name. A broken file is the reason why.
+pub type AgentTypes = BTreeMap<String, Result<Profile, String>>;
+
+impl Profile {
+    pub fn find(types: &AgentTypes, name: &str) -> Result<Self, Refusal> {
+        match types.get(name) {
+            Some(Ok(profile)) => Ok(profile.clone()),
+            Some(Err(fault)) => Err(Code::BadConfig.because(fault)),
+            None => {
+                let known: Vec<_> = types.keys().map(String::as_str).collect();
+                Err(Code::BadInput.because(format!("no agent type is named `{name}`")).hint(format!(
+                    "choose from {}, or add a file to .heeler/agents/",
+                    known.join(", ")
+                )))
+            }
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Who may do what.
 
+mod check;
 mod like;
 mod paths;
 mod pattern;
@@ -11,6 +12,7 @@ mod shell;
 mod tests;
 mod within;
 
+pub use check::Deed;
 pub use like::like;
 pub use pattern::check_pattern;
 pub use policy::{Ground, Mode, Policy, Ruling};

@@ -39,3 +39,48 @@ pub enum TokenScope {
     Approve,
     Manage,
 }
+
+impl Principal {
+    /// The most that its origin allows.
+    pub fn authority(self) -> Authority {
+        match self {
+            Self::User | Self::Remote { scope: TokenScope::Manage, .. } => Authority::Manage,
+            Self::PermissionTool | Self::Remote { scope: TokenScope::Approve, .. } => Authority::Approve,
+            Self::Agent(_) | Self::System | Self::Remote { scope: TokenScope::Prompt, .. } => Authority::Steer,
+            Self::Unknown | Self::Remote { scope: TokenScope::Observe, .. } => Authority::None,
+        }
+    }
+
+    /// What it works for, if it is an agent.
+    pub fn agent(self) -> Option<Owner> {
+        match self {
+            Self::Agent(owner) => Some(owner),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn origin(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Remote { .. } => "remote",
+            Self::PermissionTool => "permission_tool",
+            Self::Agent(_) => "model",
+            Self::System => "system",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl std::fmt::Display for Principal {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::User => write!(f, "the user"),
+            Self::Remote { token, .. } => write!(f, "token {token}"),
+            Self::PermissionTool => write!(f, "the permission tool"),
+            Self::Agent(Owner::Run(run)) => write!(f, "an agent of run {run}"),
+            Self::Agent(Owner::Session(session)) => write!(f, "the agent of session {session}"),
+            Self::System => write!(f, "heeler"),
+            Self::Unknown => write!(f, "an unknown caller"),
+        }
+    }
+}

@@ -18,9 +18,13 @@ impl Policy {
 }
 
 impl Profile {
-    /// Its own prompt and model, under the restrictions of both. The child uses up one level of
-    /// its parent's `max_depth`.
+    /// As a child, which uses up one level of its parent's `max_depth`.
     pub fn within(&self, parent: &Self) -> Self {
+        self.and(&Self { max_depth: parent.max_depth.map(|it| it.saturating_sub(1)), ..parent.clone() })
+    }
+
+    /// Its own prompt and model, under the restrictions of both.
+    pub(crate) fn and(&self, parent: &Self) -> Self {
         let names = |own: &Option<Vec<String>>, parent: &Option<Vec<String>>| {
             tighter(own.clone(), parent.clone(), |mut own, parent| {
                 own.retain(|name| parent.contains(name));
@@ -41,7 +45,7 @@ impl Profile {
             hooks: names(&self.hooks, &parent.hooks),
             no_memory: self.no_memory || parent.no_memory,
             max_turns: smaller(self.max_turns, parent.max_turns),
-            max_depth: smaller(self.max_depth, parent.max_depth.map(|it| it.saturating_sub(1))),
+            max_depth: smaller(self.max_depth, parent.max_depth),
             max_children: smaller(self.max_children, parent.max_children),
             budget: self.budget.within(&parent.budget),
             ..self.clone()

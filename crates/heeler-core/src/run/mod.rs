@@ -1,5 +1,210 @@
 //! Runs: one execution of a workflow script each.
+//!
+//! This file holds a run's state. The transitions are in the files beside it.
 
+mod admit;
+mod answer;
+mod call;
+mod end;
+mod event;
+pub(crate) mod prompt;
+mod request;
+mod retry;
+mod show;
+mod start;
 mod view;
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use event::Event;
+pub use request::Claim;
+pub(crate) use request::Request;
+pub use start::{NewRun, Resumption};
 pub use view::*;
+
+use crate::Core;
+use crate::agent::AgentTypes;
+use crate::budget::Spend;
+use crate::id::{AskId, Owner, RunId};
+use crate::json::{self, Json};
+use crate::script::{Items, Key, Reading, Settlement, Workflow};
+use crate::time::{Stopwatch, Time};
+use crate::usage::Caps;
+
+/// What a run executes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub workflow: Workflow,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
+    pub args: Option<Json>,
+    /// For requests that name none.
+    pub agent: String,
+    pub agent_types: AgentTypes,
+    pub concurrency: Option<u32>,
+    pub max_agents: u32,
+    /// The run is cancelled once no client watches it.
+    pub tied: bool,
+    /// The token cap when the run first started, which is what a replay must read.
+    pub first_token_cap: Option<u64>,
+}
+
+/// Why a run is not under way.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rest {
+    Paused(String),
+    Finished(Json),
+    Failed(String),
+    Cancelled(String),
+}
+
+/// One start of a run's script. What an earlier one still says is ignored.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ScriptId {
+    pub run: RunId,
+    nonce: u64,
+}
+
+/// What a call of the script became.
+#[derive(Debug, Clone, Copy)]
+enum Pending {
+    Request(u32),
+    Sleep { until: Time },
+    Gate(AskId),
+}
+
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub id: RunId,
+    pub plan: Arc<Plan>,
+    rest: Option<Rest>,
+    pub clock: Stopwatch,
+    /// Counts resumes. Only what the newest pass has called for is shown, and is worked on.
+    pass: u32,
+    /// Of every pass, by number from 1.
+    requests: Vec<Request>,
+    /// This pass's requests, in the order of their calls.
+    called: Vec<u32>,
+    calls: HashMap<Key, Pending>,
+    journal: HashMap<Key, Settlement>,
+    /// Settlements that are a nested workflow's text.
+    loads: Vec<Key>,
+    settlements: u64,
+    /// Requests that are ready for a claim, by agent.
+    queues: BTreeMap<Arc<str>, BTreeSet<u32>>,
+    claimed: BTreeSet<u32>,
+    pub counts: Counts,
+    phases: Vec<PhaseView>,
+    phase: Option<String>,
+    items: Items,
+    lines: Vec<Line>,
+    /// Which lines came from the script, and how many of them this pass has given.
+    narration: Vec<usize>,
+    narrated: usize,
+    last_log: Option<usize>,
+    /// The sum and number of answered requests' spending.
+    pub measured: (Spend, u64),
+    pub measured_agents: BTreeSet<String>,
+    /// The highest budget threshold told, and of which caps.
+    pub told: Option<(Caps, u32)>,
+    models: BTreeSet<String>,
+    /// Grows with each replay that the daemon did not survive.
+    suspicion: u32,
+    /// What only the running script knows.
+    script: Option<LiveScript>,
+    pub progress_at: Time,
+    /// When it last got a claim, counted in claims of all runs.
+    served: u64,
+}
+
+#[derive(Debug)]
+struct LiveScript {
+    id: ScriptId,
+    narrated: usize,
+    /// It has made more requests than `max_agents` allows.
+    overflowed: bool,
+}
+
+impl Run {
+    pub fn new(id: RunId, plan: &Arc<Plan>, at: Time) -> Self {
+        let mut run = Self {
+            id,
+            plan: plan.clone(),
+            rest: None,
+            clock: Stopwatch::default(),
+            pass: 0,
+            requests: Vec::new(),
+            called: Vec::new(),
+            calls: HashMap::new(),
+            journal: HashMap::new(),
+            loads: Vec::new(),
+            settlements: 0,
+            queues: BTreeMap::new(),
+            claimed: BTreeSet::new(),
+            counts: Counts::default(),
+            phases: Vec::new(),
+            phase: None,
+            items: Items::default(),
+            lines: Vec::new(),
+            narration: Vec::new(),
+            narrated: 0,
+            last_log: None,
+            measured: Default::default(),
+            measured_agents: BTreeSet::new(),
+            told: None,
+            models: BTreeSet::new(),
+            suspicion: 0,
+            script: None,
+            progress_at: at,
+            served: 0,
+        };
+        run.begin_pass(at);
+        run
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.rest.is_none()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_under_way() || !self.claimed.is_empty()
+    }
+
+    pub fn request(&self, number: u32) -> &Request {
+        &self.requests[number as usize - 1]
+    }
+
+    pub fn has_request(&self, number: u32) -> bool {
+        (1..=self.requests.len()).contains(&(number as usize))
+    }
+
+    /// The script waits for this request, or will on a resume.
+    pub fn awaits(&self, number: u32) -> bool {
+        let request = self.request(number);
+        !self.is_over() && request.pass == self.pass && request.outcome.is_none()
+    }
+
+    fn is_over(&self) -> bool {
+        !matches!(self.rest, None | Some(Rest::Paused(_)))
+    }
+}
+
+impl Core {
+    pub(crate) fn record_run(&mut self, run: RunId, event: Event) {
+        self.record(Owner::Run(run), event);
+    }
+
+    pub(crate) fn log(&mut self, run: RunId, kind: LineKind, text: String) {
+        self.record_run(run, Event::Logged(kind, text));
+    }
+
+    /// The next settlement of a run, with what its script's `budget` reads from then on.
+    fn settlement(&self, run: RunId, key: Key, outcome: Result<Json, String>) -> Settlement {
+        let work = &self[Owner::Run(run)];
+        let budget = Reading { total: work.charter.caps.tokens, spent: work.spent.tokens };
+        Settlement { key, order: self[run].settlements + 1, outcome, wrote: false, budget }
+    }
+}

@@ -1,7 +1,196 @@
 //! Sessions: one conversation with an agent each.
+//!
+//! This file holds a session's state. The transitions are in the files beside it.
 
 mod note;
+mod event;
+mod report;
+mod show;
+mod start;
+mod steer;
+mod turn;
 mod view;
+mod watchdog;
 
 pub use note::Note;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use event::Event;
+pub use start::NewSession;
 pub use view::*;
+
+use crate::agent::{Attempt, CallId, Decision, Failure, Order, Spec};
+use crate::budget::Spend;
+use crate::id::{AskId, SessionId};
+use crate::text::{self, Secrets};
+use crate::time::{Stopwatch, Time};
+use crate::{Core, work};
+
+#[derive(Debug)]
+pub(crate) struct Session {
+    pub id: SessionId,
+    pub name: String,
+    pub agent: String,
+    started_at: Time,
+    /// Any sign of life, for the time-outs.
+    pub active_at: Time,
+    /// Model output or a tool call. A restart or a retry is no progress.
+    pub progress_at: Time,
+    /// Of the newest attempt.
+    pub spec: Option<Arc<Spec>>,
+    pub vendor_id: Option<String>,
+    reported_model: Option<String>,
+    /// Over all attempts.
+    pub spent: Spend,
+    pub wrote: bool,
+    attempts: u32,
+    turns: u32,
+    /// The attempt that has a process, until that is gone.
+    pub stay: Option<Stay>,
+    /// How the newest attempt ends, from the moment that is decided.
+    pub ending: Option<Ending>,
+    /// Messages that wait for the present turn to end.
+    inbox: VecDeque<Arc<str>>,
+    open_asks: BTreeSet<AskId>,
+    last_message: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Stay {
+    pub opened: bool,
+    turn: Option<Turn>,
+    /// No further turn begins: since when.
+    suspended_at: Option<Time>,
+    pub spent: Spend,
+    /// The position of the report that `spent` came from.
+    pub spent_as_of: u64,
+    pub decisions: BTreeMap<CallId, Decision>,
+    /// Every ask that a call has opened.
+    pub asks: BTreeMap<CallId, Vec<AskId>>,
+    /// Runs while a turn goes on and waits for nobody.
+    clock: Stopwatch,
+    /// How much of `clock` the day's budget has counted.
+    counted: Duration,
+    // No event holds the rest. After a restart, the pool's reports rebuild it.
+    running_tools: BTreeSet<CallId>,
+    may_have_written: bool,
+    retries_in_a_row: u32,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Turn {
+    number: u32,
+    text: Arc<str>,
+
+    interrupted_at: Option<Time>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Completed,
+    Stopped,
+    Failed(Failure),
+    /// For a pause or a spent cap. Its request waits, and resumes the conversation.
+    Suspended,
+    /// A person has its request start again.
+    Restarted,
+    /// Only its process ends. The next message resumes the conversation.
+    Retired,
+    /// The vendor's own program has the conversation.
+    HandedOver,
+}
+
+impl Session {
+    pub fn new(id: SessionId, at: Time) -> Self {
+        Self {
+            id,
+            name: String::new(),
+            agent: String::new(),
+            started_at: at,
+            active_at: at,
+            progress_at: at,
+            spec: None,
+            vendor_id: None,
+            reported_model: None,
+            spent: Spend::default(),
+            wrote: false,
+            attempts: 0,
+            turns: 0,
+            stay: None,
+            ending: None,
+            inbox: VecDeque::new(),
+            open_asks: BTreeSet::new(),
+            last_message: None,
+        }
+    }
+
+    pub fn attempt(&self) -> Option<Attempt> {
+        self.stay.as_ref().map(|_| Attempt { session: self.id, number: self.attempts })
+    }
+
+    pub fn turn(&self) -> Option<&Turn> {
+        self.stay.as_ref()?.turn.as_ref()
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        self.reported_model.as_deref().or(self.spec.as_ref()?.model.as_deref())
+    }
+
+    /// It has not ended, or its process has yet to.
+    pub fn is_running(&self) -> bool {
+        self.stay.is_some() || !self.has_ended()
+    }
+
+    fn has_ended(&self) -> bool {
+        !matches!(self.ending, None | Some(Ending::Retired | Ending::HandedOver))
+    }
+
+    /// It has a process that is neither closing nor about to.
+    pub fn takes_turns(&self) -> bool {
+        self.ending.is_none() && self.stay.as_ref().is_some_and(|stay| stay.suspended_at.is_none())
+    }
+
+    pub fn waits_for_person(&self) -> bool {
+        match self.ending {
+            None => !self.open_asks.is_empty() || self.turn().is_none(),
+            Some(_) => !self.has_ended(),
+        }
+    }
+
+    /// All that the pool must have heard for the attempt to be where its state says.
+    pub fn standing_orders(&self) -> Vec<Order> {
+        let (Some(stay), Some(spec)) = (&self.stay, &self.spec) else { return Vec::new() };
+        if self.ending.is_some() {
+            return vec![Order::Close];
+        }
+        let mut orders = vec![Order::Open(spec.clone())];
+        if let Some(turn) = &stay.turn {
+            orders.push(Order::Prompt { turn: turn.number, text: turn.text.clone() });
+            orders.extend(stay.decisions.iter().map(|(call, decision)| Order::Decide {
+                call: call.clone(),
+                decision: decision.clone(),
+            }));
+            orders.extend(turn.interrupted_at.map(|_| Order::Interrupt { turn: turn.number }));
+        }
+        orders
+    }
+}
+
+/// A short, safe name from free text.
+pub(crate) fn name_from(text: &str) -> String {
+    // Enough that a secret which starts within the name is seen whole.
+    let head = &text[..text.floor_char_boundary(1024)];
+    text::cut(&Secrets::default().mask(&text::flatten(head)), 60)
+}
+
+impl Core {
+    pub(crate) fn record_session(&mut self, id: SessionId, event: Event) {
+        self.record(id.owner(), work::Event::Session(id, event));
+        self.watch_session(id);
+    }
+}

@@ -1,0 +1,202 @@
+//! Holding work to its own caps, to those of its ancestors and to the day's.
+
+use std::time::Duration;
+
+use super::{Day, Spend};
+use crate::Core;
+use crate::agent::FailureClass;
+use crate::batch::Event;
+use crate::id::{Owner, RequestId, RunId, SessionId};
+use crate::run::{self, LineKind};
+use crate::session::{self, Session};
+use crate::time::Millis;
+use crate::timer::Timer;
+use crate::usage::{Caps, Usage, Usd};
+use crate::work;
+
+const WARNING_SHARE: u32 = 80;
+
+/// Whether the budget has room for one more request.
+#[derive(PartialEq)]
+pub(crate) enum Room {
+    Free,
+    /// Those in flight are expected to spend the rest.
+    Reserved,
+    /// With the reason and the next step.
+    Spent(String),
+}
+
+impl Core {
+    fn today(&self) -> Day {
+        self.day.at(self.now, &self.settings)
+    }
+
+    fn change_today(&mut self, change: impl FnOnce(&mut Day)) {
+        self.day = self.today();
+        change(&mut self.day);
+        self.commit(Event::Day(self.day));
+    }
+
+    pub(crate) fn count_time(&mut self, worked: Duration) {
+        self.change_today(|day| day.worked.0 += Millis::from(worked).0);
+    }
+
+    /// Takes an attempt's running total, and stops whatever it leaves without budget.
+    pub(crate) fn charge(&mut self, id: SessionId, position: u64, usage: Usage) {
+        let session = &self[id];
+        let Some(stay) = &session.stay else { return };
+        let (from, to) = (stay.spent, Spend::of(usage, session.model(), &self.settings));
+        if position < stay.spent_as_of || from == to {
+            return;
+        }
+        self.record_session(id, session::Event::Spent { position, total: to });
+        self.change_today(|day| day.spent.revise(&from, &to));
+        for owner in self.lineage(id.owner()) {
+            if owner != id.owner() {
+                self.record(owner, work::Event::Charged { from, to });
+            }
+            if let Owner::Run(run) = owner {
+                self.tell_threshold(run);
+            }
+        }
+        self.enforce_caps(id);
+    }
+
+    fn enforce_caps(&mut self, spender: SessionId) {
+        let root = *self.lineage(spender.owner()).last().unwrap_or(&spender.owner());
+        let day_is_spent = self.spent_day().is_some();
+        let affected = self.works.values().filter(|work| {
+            (day_is_spent || self.lineage(work.owner).contains(&root))
+                && self.spent_cap(work.owner).is_some()
+        });
+        let sessions: Vec<_> = affected.flat_map(work::Work::running).map(|it| it.id).collect();
+        sessions.into_iter().for_each(|session| self.suspend(session));
+
+        let session = &self[spender];
+        let own = session.spec.as_ref().and_then(|spec| session.spent.reached(&spec.profile.budget));
+        if let Some(cap) = own.filter(|_| session.turn().is_some()) {
+            let failure = format!("it has spent its agent file's {cap}");
+            self.fail_attempt(spender, FailureClass::Permanent.because(failure));
+        }
+    }
+
+    pub(crate) fn spent_day(&self) -> Option<String> {
+        let (today, caps) = (self.today(), &self.settings.daily);
+        let time = caps.time.filter(|cap| today.worked >= *cap).map(|cap| format!("time cap of {cap}"));
+        let cap = today.spent.reached(caps).or(time)?;
+        Some(format!("the daily {cap} is spent; raise it under [budget.daily], or resume tomorrow"))
+    }
+
+    /// Why the owner may spend no more.
+    pub(crate) fn spent_cap(&self, owner: Owner) -> Option<String> {
+        let of_lineage = self.lineage(owner).into_iter().find_map(|holder| {
+            let cap = self[holder].spent.reached(&self[holder].charter.caps)?;
+            let flag = if cap.starts_with("cost") { "--max-cost" } else { "--max-tokens" };
+            Some(match holder {
+                _ if holder != owner => format!("the {cap} of {holder}, which started it, is spent"),
+                Owner::Run(_) => format!("its {cap} is spent; resume with a higher {flag}"),
+                Owner::Session(_) => format!("its {cap} is spent"),
+            })
+        });
+        of_lineage.or_else(|| self.spent_day())
+    }
+
+    pub(crate) fn room_for(&self, run: RunId) -> Room {
+        let owner = Owner::Run(run);
+        if let Some(reason) = self.spent_cap(owner) {
+            return Room::Spent(reason);
+        }
+        let is_reserved = |holder: Option<Owner>, mut total: Spend, caps: &Caps| {
+            if caps.cost.is_none() && caps.tokens.is_none() {
+                return false;
+            }
+            let counts = |session: &&Session| {
+                holder.is_none_or(|holder| self.lineage(session.id.owner()).contains(&holder))
+            };
+            // An agent that waits for work it started must not keep that work from starting.
+            let waits = |session: &&Session| self.lineage(owner)[1..].contains(&session.id.owner());
+            for session in self.open_sessions().filter(counts).filter(|it| !waits(it)) {
+                total.revise(&Spend::default(), &self.still_expected(session));
+            }
+            total.reached(caps).is_some()
+        };
+        let by_lineage = self.lineage(owner).into_iter().any(|holder| {
+            is_reserved(Some(holder), self[holder].spent, &self[holder].charter.caps)
+        });
+        if by_lineage || is_reserved(None, self.today().spent, &self.settings.daily) {
+            Room::Reserved
+        } else {
+            Room::Free
+        }
+    }
+
+    /// What a session in flight has yet to spend, if it is like its run's answered requests.
+    fn still_expected(&self, session: &Session) -> Spend {
+        let (Some(request), Some(stay)) = (self.claimed_request(session.id), &session.stay) else {
+            return Spend::default();
+        };
+        let (sum, count) = self[request.run].measured;
+        let cost = |spend: &Spend| spend.cost().unwrap_or_default().0;
+        let mean = |sum: u64, reserve: u64| sum.checked_div(count).unwrap_or(reserve);
+        let expected = mean(cost(&sum), self.settings.reserve_cost.0);
+        Spend {
+            tokens: mean(sum.tokens, self.settings.reserve_tokens).saturating_sub(stay.spent.tokens),
+            reported: None,
+            estimated: Usd(expected.saturating_sub(cost(&stay.spent))),
+        }
+    }
+
+    /// Learns from an answered request what the next will cost.
+    pub(crate) fn measure(&mut self, request: RequestId) {
+        let session = &self[SessionId::Request(request)];
+        let (spent, agent) = (session.spent, session.agent.clone());
+        let first = !self[request.run].measured_agents.contains(&agent);
+        let model = session.model().unwrap_or("MODEL").to_owned();
+        self.record_run(request.run, run::Event::Measured { agent: agent.clone(), spent });
+
+        let lineage = self.lineage(Owner::Run(request.run));
+        let caps = lineage.iter().map(|holder| &self[*holder].charter.caps);
+        let caps = caps.fold(self.settings.daily, |all, caps| all.within(caps));
+        let unmeasured = if caps.cost.is_some() && spent.cost().is_none() && spent.tokens > 0 {
+            format!("no cost, and {model} has no price; add one under [prices]")
+        } else if caps.cost.is_some() && spent.cost().is_none() {
+            "no cost and no tokens".into()
+        } else if caps.tokens.is_some() && spent.tokens == 0 {
+            "no tokens".into()
+        } else {
+            return;
+        };
+        if first {
+            let reason = format!(
+                "its cap cannot be measured: {agent} reports {unmeasured}. \
+                 Resuming goes on without that measure"
+            );
+            self.pause(request.run, reason);
+        }
+    }
+
+    fn tell_threshold(&mut self, run: RunId) {
+        let work = &self[Owner::Run(run)];
+        let caps = work.charter.caps;
+        let (threshold, text) = match work.spent.share(&caps) {
+            Some(100..) => (100, "the budget is spent".into()),
+            Some(share @ WARNING_SHARE..) => (WARNING_SHARE, format!("{share}% of the budget is spent")),
+            _ => return,
+        };
+        if self[run].told.is_none_or(|(told_of, told)| told_of != caps || told < threshold) {
+            self.record_run(run, run::Event::Told { caps, threshold });
+            self.log(run, LineKind::Budget(threshold), text);
+        }
+    }
+
+    pub(crate) fn watch_time_cap(&mut self, id: RunId) {
+        let Some(run) = self.run(id).filter(|run| run.is_under_way()) else { return };
+        let Some(cap) = self[Owner::Run(id)].charter.caps.time else { return };
+        match Duration::from(cap).saturating_sub(run.clock.read(self.now)) {
+            Duration::ZERO => {
+                self.pause(id, format!("its time cap of {cap} is spent; resume with a higher --max-time"));
+            }
+            left => self.timers.set(Timer::TimeCap(id), self.now + left),
+        }
+    }
+}

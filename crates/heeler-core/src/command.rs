@@ -1,0 +1,146 @@
+//! The one way into the core.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::Core;
+use crate::agent::{Attempt, Report};
+use crate::api::Steer;
+use crate::ask::Verdict;
+use crate::authority::{Deed, Principal, TokenView};
+use crate::digest::Digest;
+use crate::id::{AskId, Owner, RuleId, RunId, SessionId, TokenId};
+use crate::json::Json;
+use crate::machine;
+use crate::refusal::{Code, Refusal};
+use crate::run::{Claim, NewRun, Resumption, ScriptId};
+use crate::script::{Key, Output, Workflow};
+use crate::session::NewSession;
+use crate::settings::Settings;
+use crate::time::Time;
+
+#[derive(Debug, Clone)]
+pub enum Command {
+    /// Only checks authority, so that no file is read for a caller who lacks it.
+    Intend(Deed),
+    StartRun(Box<NewRun>),
+    PauseRun(RunId),
+    CancelRun(RunId),
+    ResumeRun(Box<Resumption>),
+    StartSession(Box<NewSession>),
+    Steer(SessionId, Steer),
+    ResumeSession(SessionId, Option<String>),
+    Decide { owner: Owner, ask: AskId, verdict: Verdict, binding: Option<String> },
+    RevokeRule(Owner, RuleId),
+    CreateToken { token: TokenView, hash: Digest },
+    RevokeToken(TokenId),
+    Trust { directory: PathBuf, trusted: bool },
+    /// Pauses every run and ends every agent, as the daemon is about to stop.
+    Stop,
+
+    // The rest come from heeler itself.
+    Configure(Box<Settings>),
+    /// `held` lists the attempts that the pool found, after it has reported on them; `None` when
+    /// the pool has outlived the last core.
+    Recover { held: Option<Vec<Attempt>> },
+    Tick,
+    /// The machine slept, or its clock jumped, for this long.
+    Woke(Duration),
+    Script(ScriptId, Vec<Output>),
+    Loaded { run: RunId, key: Key, workflow: Result<Workflow, Refusal> },
+    Answer(Claim, Json),
+    Report(Report),
+    Retired(Owner),
+    /// Whether any client watches the run.
+    Watched(RunId, bool),
+}
+
+impl Command {
+    /// The work that must be in memory, if it exists, before this is handled.
+    pub fn owner(&self) -> Option<Owner> {
+        match self {
+            Self::StartRun(new) => Some(Owner::Run(new.id)),
+            Self::StartSession(new) => Some(Owner::Session(new.id)),
+            _ => self.deed().owner(),
+        }
+    }
+
+    fn deed(&self) -> Deed {
+        match self {
+            Self::Intend(deed) => *deed,
+            Self::StartRun(_) | Self::StartSession(_) => Deed::Start,
+            Self::PauseRun(run) | Self::CancelRun(run) => Deed::Control(Owner::Run(*run)),
+            Self::ResumeRun(resumption) => Deed::Control(Owner::Run(resumption.run)),
+            Self::Steer(id, Steer::Send(_) | Steer::Interrupt | Steer::Rename(_)) => Deed::Steer(*id),
+            Self::Steer(id, _) | Self::ResumeSession(id, _) => Deed::Control(id.owner()),
+            Self::Decide { owner, ask, .. } => Deed::Decide(*owner, *ask),
+            Self::RevokeRule(owner, _) => Deed::RevokeRule(*owner),
+            Self::CreateToken { .. } => Deed::MintToken,
+            Self::RevokeToken(_) => Deed::RevokeToken,
+            Self::Trust { .. } => Deed::Trust,
+            Self::Stop => Deed::StopDaemon,
+            Self::Configure(_)
+            | Self::Recover { .. }
+            | Self::Tick
+            | Self::Woke(_)
+            | Self::Script(..)
+            | Self::Loaded { .. }
+            | Self::Answer(..)
+            | Self::Report(_)
+            | Self::Retired(_)
+            | Self::Watched(..) => Deed::Drive,
+        }
+    }
+}
+
+impl Core {
+    /// A refused command changes nothing but the audit log.
+    pub fn handle(&mut self, command: Command, by: Principal, now: Time) -> Result<(), Refusal> {
+        self.now = now;
+        let deed = command.deed();
+        let result = self.authorize(by, deed).and_then(|()| self.dispatch(command, by));
+        if let Err(refusal) = &result {
+            self.audit_refusal(by, deed, refusal);
+        }
+        result
+    }
+
+    fn dispatch(&mut self, command: Command, by: Principal) -> Result<(), Refusal> {
+        if self.stopping && !matches!(command.deed(), Deed::Drive | Deed::StopDaemon) {
+            return Err(Code::Unavailable.because("the daemon is stopping").hint("try again"));
+        }
+        match command {
+            Command::Intend(_) => {}
+            Command::StartRun(new) => self.start_run(*new, by)?,
+            Command::PauseRun(run) => self.pause_by_request(run, by)?,
+            Command::CancelRun(run) => self.cancel_by_request(run, by)?,
+            Command::ResumeRun(resumption) => self.resume_run(*resumption, by)?,
+            Command::StartSession(new) => self.start_session(*new, by)?,
+            Command::Steer(session, steer) => self.steer(session, steer, by)?,
+            Command::ResumeSession(session, text) => self.resume_session(session, text, by)?,
+            Command::Decide { owner, ask, verdict, binding } => {
+                self.decide(owner, ask, verdict, binding.as_deref(), by)?;
+            }
+            Command::RevokeRule(owner, rule) => self.revoke_rule(owner, rule, by),
+            Command::CreateToken { token, hash } => {
+                self.administer(machine::Event::TokenCreated { token, hash }, by);
+            }
+            Command::RevokeToken(token) => self.administer(machine::Event::TokenRevoked(token), by),
+            Command::Trust { directory, trusted } => {
+                self.administer(machine::Event::Trusted { directory, trusted }, by);
+            }
+            Command::Stop => self.stop_everything(),
+            Command::Configure(settings) => self.configure(*settings),
+            Command::Recover { held } => self.recover(held),
+            Command::Tick => self.fire_timers(),
+            Command::Woke(slept) => self.excuse_silence(slept),
+            Command::Script(script, outputs) => self.take_outputs(script, outputs),
+            Command::Loaded { run, key, workflow } => self.take_workflow(run, key, workflow),
+            Command::Answer(claim, answer) => self.take_answer(claim, answer),
+            Command::Report(report) => self.take_report(report),
+            Command::Retired(owner) => self.note_retired(owner),
+            Command::Watched(run, watched) => self.note_watched(run, watched),
+        }
+        Ok(())
+    }
+}

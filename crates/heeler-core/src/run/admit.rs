@@ -1,0 +1,217 @@
+//! Granting claims to the daemon's own pool: within slots and budgets, and fairly between runs.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{Claim, Event, LineKind, Run, prompt};
+use crate::Core;
+use crate::agent::{Agent, Context, FailureClass, Profile, Protocol, Spec, Start};
+use crate::batch::Effect;
+use crate::budget::Room;
+use crate::id::{Owner, RequestId, RunId, SessionId};
+use crate::machine::Hold;
+use crate::session;
+use crate::settings::Settings;
+use crate::time::Time;
+
+/// Nobody wants a CI job to wait out more than this.
+const LONGEST_UNATTENDED_HOLD: Duration = Duration::from_mins(1);
+
+/// Agents' processes on this machine.
+#[derive(Default)]
+struct Load {
+    /// At work, by run.
+    busy: BTreeMap<RunId, u32>,
+    all_busy: u32,
+    /// With those that wait on a person.
+    all: u32,
+}
+
+impl Core {
+    pub(crate) fn admit(&mut self) {
+        let waiting = self.runs().filter(|run| run.is_under_way() && run.has_waiting());
+        let mut waiting: Vec<RunId> = waiting.map(|run| run.id).collect();
+        if waiting.is_empty() {
+            return;
+        }
+        let mut load = self.load();
+        // The run with the fewest at work goes next; among equals, the one served longest ago.
+        while let Some(index) = (0..waiting.len()).min_by_key(|&index| {
+            (load.busy.get(&waiting[index]).copied().unwrap_or(0), self[waiting[index]].served)
+        }) {
+            if !self.admit_one(waiting[index], &mut load) {
+                waiting.remove(index);
+            }
+        }
+    }
+
+    pub(crate) fn configure(&mut self, settings: Settings) {
+        self.room = settings.free_room.saturating_add(self.load().all);
+        (self.settings, self.may_admit) = (settings, true);
+    }
+
+    fn load(&self) -> Load {
+        let mut load = Load::default();
+        for session in self.open_sessions() {
+            load.all += 1;
+            if !session.waits_for_person() {
+                load.all_busy += 1;
+                if let Some(request) = session.id.request() {
+                    *load.busy.entry(request.run).or_default() += 1;
+                }
+            }
+        }
+        load
+    }
+
+    fn admit_one(&mut self, id: RunId, load: &mut Load) -> bool {
+        let room = self.room_for(id);
+        if let Some(reason) = self.reason_to_pause(id, &room) {
+            self.pause(id, reason);
+            return false;
+        }
+        let Some(request) = self.next_in_line(id).filter(|_| room == Room::Free) else { return false };
+        let (agent, profile) = match self.staff(request) {
+            Ok((agent, profile)) => (agent.clone(), profile),
+            Err(why) => {
+                self.fail_request(request, &FailureClass::Refused.because(why));
+                return true;
+            }
+        };
+        let busy = load.busy.entry(id).or_default();
+        if *busy >= self[id].plan.concurrency.unwrap_or(self.settings.run_concurrency) {
+            return false;
+        }
+        if agent.protocol != Protocol::Rehearsal {
+            // Its parent may hold the last slot while it waits for this run.
+            let is_owed_one = *busy == 0 && self[Owner::Run(id)].parent().is_some();
+            let slots = self.settings.slots.unwrap_or(self.room);
+            let is_full = load.all_busy >= slots || load.all >= self.room.max(slots);
+            if is_full && !is_owed_one {
+                return false;
+            }
+            (load.all, load.all_busy) = (load.all + 1, load.all_busy + 1);
+        }
+        *busy += 1;
+        self.grant(request, agent, profile);
+        true
+    }
+
+    /// A run that can never go on by itself pauses, once what it has in flight is over.
+    fn reason_to_pause(&self, id: RunId, room: &Room) -> Option<String> {
+        let run = &self[id];
+        if !run.claimed.is_empty() {
+            return None;
+        }
+        if run.counts.queued == 0 {
+            let most = run.plan.max_agents;
+            let overflowed = run.script.as_ref().is_some_and(|script| script.overflowed);
+            return overflowed.then(|| format!("it has made its {most} requests; resume with a higher --max-agents"));
+        }
+        if let Room::Spent(reason) = room {
+            return Some(reason.clone());
+        }
+        let (agent, hold) = self.hold_on(run, self.now)?;
+        let is_long = hold.quota || hold.guesses > 4 || hold.until.since(self.now) > LONGEST_UNATTENDED_HOLD;
+        let gives_up = !self.settings.wait_for_quota || is_long && self[Owner::Run(id)].charter.unattended;
+        gives_up.then(|| hold.describe(agent, self.now))
+    }
+
+    /// The earliest-ending hold on an agent that the run's requests wait for.
+    pub(super) fn hold_on<'a>(&'a self, run: &'a Run, now: Time) -> Option<(&'a str, &'a Hold)> {
+        let wanted = run.queues.iter().filter(|(_, queue)| !queue.is_empty());
+        let holds = wanted.filter_map(|(agent, _)| Some((&**agent, self.machine.hold(agent, now)?)));
+        holds.min_by_key(|(_, hold)| hold.until)
+    }
+
+    fn next_in_line(&self, id: RunId) -> Option<RequestId> {
+        let request = |number: &u32| RequestId { run: id, number: *number };
+        // A person may still be talking to the session of a request that is to run again.
+        let is_free = |request: &RequestId| {
+            self.session(SessionId::Request(*request)).is_none_or(|session| session.stay.is_none())
+        };
+        let queues = self[id].queues.iter().filter(|(agent, _)| self.machine.hold(agent, self.now).is_none());
+        queues.filter_map(|(_, queue)| queue.iter().map(request).find(is_free)).min()
+    }
+
+    /// Fails at once a request that could never run, so that it spends no time in line.
+    pub(super) fn vet(&mut self, request: RequestId) {
+        if self[request].is_ready()
+            && let Err(why) = self.staff(request)
+        {
+            self.fail_request(request, &FailureClass::Refused.because(why));
+        }
+    }
+
+    /// Who works on a request and under which restrictions, or why nobody may.
+    fn staff(&self, id: RequestId) -> Result<(&Agent, Profile), String> {
+        let (charter, call) = (&self[Owner::Run(id.run)].charter, &self[id].call);
+        let agent = charter.agents.get(&self[id].agent).map_err(|refusal| refusal.in_full())?;
+        if agent.protocol == Protocol::Rehearsal {
+            return Ok((agent, Profile::default()));
+        }
+        let profile = match &call.agent_type {
+            Some(name) => Profile::find(&self[id.run].plan.agent_types, name).map_err(|it| it.in_full())?,
+            None => Profile::default(),
+        };
+        if call.worktree || profile.worktree {
+            return Err("worktree isolation is not available in this version; remove `isolation`".into());
+        }
+        if profile.context == Context::Fork && charter.starter.agent().is_some() {
+            return Err("a request cannot fork a conversation; remove `context: fork`".into());
+        }
+        Ok((agent, profile.and(&charter.inherited)))
+    }
+
+    fn grant(&mut self, id: RequestId, agent: Agent, profile: Profile) {
+        self.record_run(id.run, Event::Claimed(id.number));
+        self.grants += 1;
+        self.run_mut(id.run).served = self.grants;
+        if agent.protocol == Protocol::Rehearsal {
+            return self.rehearse(id);
+        }
+        let (request, session) = (&self[id], SessionId::Request(id));
+        let earlier = self.session(session).and_then(|it| it.vendor_id.clone()).filter(|_| !request.afresh);
+        let text = prompt::for_request(&request.call, earlier.is_some());
+        let model = request.call.model.as_deref().or(profile.model.as_deref());
+        let spec = Spec {
+            model: model.and_then(|model| agent.model_for(model, &self.settings)),
+            effort: request.call.effort.or(profile.effort),
+            schema: request.call.schema.clone(),
+            start: earlier.map_or(Start::Fresh, Start::Resume),
+            alone: request.alone,
+            ..self.spec(Owner::Run(id.run), agent, profile)
+        };
+        if request.claims > 1 {
+            let how = if spec.start == Start::Fresh { "starts again" } else { "resumes its conversation" };
+            self.log(id.run, LineKind::Note, format!("{} {how}", request.label()));
+        }
+        if self.session(session).is_none() {
+            let created = session::Event::Created { name: self[id].label(), agent: spec.agent.name.clone() };
+            self.record_session(session, created);
+        }
+        self.begin_attempt(session, spec);
+        self.prompt(session, text.into());
+    }
+
+    fn rehearse(&mut self, id: RequestId) {
+        let request = &self[id];
+        let unknown = request.call.agent_type.as_ref();
+        let unknown = unknown.and_then(|name| Profile::find(&self[id.run].plan.agent_types, name).err());
+        self.repeat_rehearsal(id);
+        if let Some(refusal) = unknown {
+            self.log(id.run, LineKind::Note, format!("{refusal}; the rehearsal goes on without it"));
+        }
+    }
+
+    pub(super) fn repeat_rehearsal(&mut self, id: RequestId) {
+        let claim = Claim { request: id, number: self[id].claims };
+        self.effect(Effect::Rehearse { claim, schema: self[id].call.schema.clone() });
+    }
+}
+
+impl Run {
+    fn has_waiting(&self) -> bool {
+        self.counts.queued > 0 || self.script.as_ref().is_some_and(|script| script.overflowed)
+    }
+}

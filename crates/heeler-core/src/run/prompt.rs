@@ -1,0 +1,30 @@
+//! What heeler says to an agent around a script's own prompt.
+
+use crate::script::AgentCall;
+
+const ROLE: &str = "You are one step of a workflow script. \
+    Your last message goes to the script as this step's result, so let it be the result alone.";
+
+const INTERRUPTED: &str = "You were interrupted. Go on from where you were, and do not redo what \
+    is done. The task was this.";
+
+pub(super) fn for_request(call: &AgentCall, resumed: bool) -> String {
+    let interrupted = if resumed { format!("\n{INTERRUPTED}") } else { String::new() };
+    format!("{ROLE}{}{interrupted}\n\n{}", shape(call), call.prompt)
+}
+
+pub(super) fn for_correction(call: &AgentCall, violation: &str) -> String {
+    format!("Your result was refused: {violation}\nGive it again, corrected.{}", shape(call))
+}
+
+/// A person's words to a request, whose reply must still be its answer.
+pub(crate) fn for_steering(text: &str) -> String {
+    format!("Heed this message, then end with this step's whole result as before.\n\n{text}")
+}
+
+fn shape(call: &AgentCall) -> String {
+    let words = |schema: &crate::json::Json| {
+        format!("\nThe result must be one JSON value that fits this JSON Schema: {}", schema.text())
+    };
+    call.schema.as_ref().map(words).unwrap_or_default()
+}

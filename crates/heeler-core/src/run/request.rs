@@ -1,0 +1,172 @@
+//! Requests: one `agent()` call each. A request waits, is claimed, and is answered or fails.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Counts;
+use crate::id::RequestId;
+use crate::script::{AgentCall, Key};
+use crate::time::{Stopwatch, Time};
+
+/// A runner's lease on a request. An answer counts only under the newest one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Claim {
+    pub request: RequestId,
+    pub number: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed(String),
+    /// A person stopped it.
+    Skipped,
+}
+
+/// Why a claim ended without an outcome.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Release {
+    /// Through no fault of the request, such as a pause or a rate limit.
+    Excused,
+    /// The runner is gone.
+    Expired,
+    /// The next attempt starts from nothing.
+    Afresh,
+    /// The next attempt gets a process of its own.
+    Alone,
+    Failed { retry_at: Time },
+}
+
+#[derive(Debug)]
+pub(crate) struct Request {
+    pub key: Key,
+    pub call: AgentCall,
+    pub agent: Arc<str>,
+    /// The newest pass that called for it.
+    pub pass: u32,
+    pub claim: Option<u32>,
+    pub claims: u32,
+    pub expired_claims: u32,
+    pub retry_at: Option<Time>,
+    pub outcome: Option<Outcome>,
+    pub corrections: u32,
+    pub denied: bool,
+    pub alone: bool,
+    /// Its conversation holds nothing to go on from.
+    pub afresh: bool,
+    /// Since it was last opened: failed attempts, and answers that broke the schema.
+    pub failures: u32,
+    pub wrong_answers: u32,
+    replayed: bool,
+    /// Runs while it waits or is claimed, and starts over with its first claim.
+    pub clock: Stopwatch,
+}
+
+impl Request {
+    pub fn new(key: Key, call: &AgentCall, default_agent: &str, at: Time) -> Self {
+        let mut clock = Stopwatch::default();
+        clock.set_running(true, at);
+        Self {
+            key,
+            call: call.clone(),
+            agent: call.agent.as_deref().unwrap_or(default_agent).into(),
+            pass: 0,
+            claim: None,
+            claims: 0,
+            expired_claims: 0,
+            retry_at: None,
+            outcome: None,
+            corrections: 0,
+            denied: false,
+            alone: false,
+            afresh: true,
+            failures: 0,
+            wrong_answers: 0,
+            replayed: false,
+            clock,
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.outcome.is_none() && self.claim.is_none() && self.retry_at.is_none()
+    }
+
+    pub fn enlist(&mut self, pass: u32, call: Option<&AgentCall>, at: Time) {
+        (self.pass, self.replayed) = (pass, self.outcome == Some(Outcome::Done));
+        if let Some(call) = call {
+            self.call = call.clone();
+        }
+        self.clock.set_running(self.outcome.is_none() && (self.claims == 0 || self.claim.is_some()), at);
+    }
+
+    pub fn claim(&mut self, at: Time) {
+        if self.claims == 0 {
+            self.clock = Stopwatch::default();
+        }
+        self.claims += 1;
+        self.claim = Some(self.claims);
+        self.clock.set_running(true, at);
+    }
+
+    pub fn correct(&mut self) {
+        self.corrections += 1;
+        self.wrong_answers += 1;
+    }
+
+    pub fn release(&mut self, release: &Release, at: Time) {
+        (self.claim, self.afresh) = (None, *release == Release::Afresh);
+        self.clock.set_running(false, at);
+        match release {
+            Release::Excused | Release::Afresh => {}
+            Release::Expired => self.expired_claims += 1,
+            Release::Alone => self.alone = true,
+            Release::Failed { retry_at } => {
+                self.failures += 1;
+                self.retry_at = Some(*retry_at);
+            }
+        }
+    }
+
+    pub fn settle(&mut self, outcome: &Outcome, at: Time) {
+        (self.claim, self.retry_at, self.outcome) = (None, None, Some(outcome.clone()));
+        self.clock.set_running(false, at);
+    }
+
+    /// Readies it for a resume. True if its outcome no longer stands.
+    pub fn reopen(&mut self, keep_skip: bool) -> bool {
+        self.retry_at = None;
+        let failed = match self.outcome {
+            None | Some(Outcome::Done) => false,
+            Some(Outcome::Failed(_)) => true,
+            Some(Outcome::Skipped) => !keep_skip,
+        };
+        if failed {
+            (self.outcome, self.afresh, self.denied) = (None, true, false);
+            (self.failures, self.wrong_answers) = (0, 0);
+        }
+        failed
+    }
+
+    /// What it adds to its run's and its phase's counts.
+    pub fn counts(&self) -> Counts {
+        let answered = self.outcome == Some(Outcome::Done);
+        Counts {
+            total: 1,
+            answered: answered.into(),
+            failed: (self.outcome.is_some() && !answered).into(),
+            denied: self.denied.into(),
+            queued: (self.outcome.is_none() && self.claim.is_none()).into(),
+            working: self.claim.is_some().into(),
+            recovered: (answered && self.failures > 0).into(),
+            replayed: self.replayed.into(),
+            dropped: 0,
+        }
+    }
+
+    pub fn label(&self) -> String {
+        crate::session::name_from(self.call.label.as_deref().unwrap_or(&self.call.prompt))
+    }
+}

@@ -1,0 +1,164 @@
+//! Making a run's views from its state.
+
+use std::time::Duration;
+
+use super::request::Outcome;
+use super::{Counts, Line, RequestState, RequestView, Rest, Run, RunState, RunView, WorkingView};
+use crate::Core;
+use crate::api::RunUpdate;
+use crate::id::{Owner, RequestId, RunId, SessionId};
+use crate::json::Json;
+use crate::text::{self, Secrets};
+use crate::time::Time;
+
+const IDLE: Duration = Duration::from_mins(2);
+const STALLED: Duration = Duration::from_mins(10);
+
+/// The runner that is the daemon's own pool.
+const LOCAL: &str = "local";
+
+impl Core {
+    pub fn run_view(&self, id: RunId, with_requests: bool, now: Time) -> Option<RunView> {
+        let run = self.run(id)?;
+        let request = |number: &u32| self.request_view(RequestId { run: id, number: *number }, now);
+        Some(RunView {
+            result: if let Some(Rest::Finished(result)) = &run.rest { result.clone() } else { Json::null() },
+            requests: with_requests.then(|| run.called.iter().map(request).collect()),
+            ..self.listed_run(id, now)?
+        })
+    }
+
+    /// The run, and its log from line `since` on.
+    pub fn run_update(&self, id: RunId, since: Option<usize>, now: Time) -> Option<RunUpdate> {
+        let (run, work) = (self.run(id)?, &self[Owner::Run(id)]);
+        let masked = |line: &Line| Line { text: Secrets::default().mask(&line.text), ..line.clone() };
+        Some(RunUpdate {
+            run: self.run_view(id, false, now)?,
+            lines: run.lines.iter().skip(since.unwrap_or(usize::MAX)).map(masked).collect(),
+            next: run.lines.len(),
+            asks: work.open_asks().map(|ask| self.view_of_ask(work, ask)).collect(),
+            last: !run.is_busy() && !work.retiring && work.running().all(|it| it.ending.is_none() || it.stay.is_none()),
+        })
+    }
+
+    /// Without its result and its requests.
+    pub fn listed_run(&self, id: RunId, now: Time) -> Option<RunView> {
+        let (run, work) = (self.run(id)?, &self[Owner::Run(id)]);
+        let hold = self.hold_on(run, now).filter(|_| run.is_under_way());
+        let (state, reason) = match &run.rest {
+            Some(Rest::Paused(reason)) => (RunState::Paused, Some(reason.clone())),
+            Some(Rest::Finished(_)) => (RunState::Finished, None),
+            Some(Rest::Failed(reason)) => (RunState::Failed, Some(reason.clone())),
+            Some(Rest::Cancelled(reason)) => (RunState::Cancelled, Some(reason.clone())),
+            None => (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now))),
+        };
+        let mut working: Vec<_> = run.claimed.iter().map(|number| self.working_view(id, *number, now)).collect();
+        working.sort_by_key(|it| std::cmp::Reverse(it.elapsed_ms));
+        let silence = now.since(run.progress_at);
+        let is_stalled = silence >= STALLED && working.iter().any(|it| it.idle);
+        let secrets = Secrets::default();
+        Some(RunView {
+            id,
+            name: run.plan.workflow.meta.name.clone(),
+            state,
+            reason: reason.map(|reason| secrets.mask(&reason)),
+            result: Json::null(),
+            counts: if run.is_over() { Counts { queued: 0, working: 0, ..run.counts } } else { run.counts },
+            usage: work.spent.into(),
+            agent: run.plan.agent.clone(),
+            directory: work.charter.directory.clone(),
+            policy: work.charter.policy.clone(),
+            caps: work.charter.caps,
+            budget_share: work.spent.share(&work.charter.caps),
+            starter: work.charter.starter,
+            started_at: work.started_at,
+            elapsed_ms: run.clock.read(now).into(),
+            continues_at: hold.map(|(_, hold)| hold.until),
+            stalled_ms: is_stalled.then(|| silence.into()),
+            phase: run.phase.clone(),
+            phases: run.phases.clone(),
+            items: run.items,
+            working,
+            models: run.models.iter().cloned().collect(),
+            open_asks: work.open_asks().count() as u32,
+            last_log: run.last_log.map(|index| secrets.mask(&run.lines[index].text)),
+            requests: None,
+        })
+    }
+
+    fn working_view(&self, run: RunId, number: u32, now: Time) -> WorkingView {
+        let id = RequestId { run, number };
+        let session = self.session(SessionId::Request(id));
+        let asking = session.is_some_and(|session| session.waits_for_person());
+        WorkingView {
+            id,
+            label: self[id].label(),
+            elapsed_ms: self[id].clock.read(now).into(),
+            idle: !asking && session.is_some_and(|session| now.since(session.progress_at) >= IDLE),
+            asking,
+        }
+    }
+
+    pub fn request_view(&self, id: RequestId, now: Time) -> RequestView {
+        let (run, request) = (&self[id.run], &self[id]);
+        let session = self.session(SessionId::Request(id));
+        let (state, error) = match &request.outcome {
+            Some(Outcome::Done) => (RequestState::Answered, None),
+            Some(Outcome::Failed(why)) => (RequestState::Failed, Some(Secrets::default().mask(why))),
+            Some(Outcome::Skipped) => (RequestState::Failed, Some("it was skipped".into())),
+            None if run.is_over() => (RequestState::Cancelled, None),
+            None if request.claim.is_some() => (RequestState::Claimed, None),
+            None => (RequestState::Waiting, None),
+        };
+        let answer = run.journal.get(&request.key).and_then(|it| it.outcome.clone().ok());
+        RequestView {
+            id,
+            label: request.label(),
+            phase: request.call.phase.clone(),
+            state,
+            prompt: request.call.prompt.clone(),
+            answer: answer.unwrap_or_else(Json::null),
+            error,
+            runner: (request.claims > 0).then(|| LOCAL.into()),
+            corrections: request.corrections,
+            expired_claims: request.expired_claims,
+            attempts: request.claims,
+            denied: request.denied,
+            agent: request.agent.to_string(),
+            model: session.and_then(|session| session.model().map(Into::into)),
+            usage: session.map(|session| session.spent.into()).unwrap_or_default(),
+            elapsed_ms: request.clock.read(now).into(),
+            scope: request.call.scope,
+        }
+    }
+
+    pub fn has_request(&self, id: RequestId) -> bool {
+        self.run(id.run).is_some_and(|run| run.has_request(id.number))
+    }
+}
+
+impl Run {
+    fn activity(&self) -> RunState {
+        match self.counts {
+            Counts { working: 1.., .. } => RunState::Working,
+            Counts { queued: 1.., .. } => RunState::Waiting,
+            _ => RunState::Running,
+        }
+    }
+}
+
+impl RunView {
+    /// Shows that something outside the core keeps the run from going on.
+    pub fn hold_up(&mut self, reason: String) {
+        (self.state, self.reason) = (RunState::Waiting, Some(reason));
+    }
+}
+
+impl RequestView {
+    /// What stands for a transcript where no session has one.
+    pub fn exchange(&self) -> String {
+        let reply = self.error.as_deref().unwrap_or(self.answer.text());
+        let reply = if self.state == RequestState::Waiting { "" } else { reply };
+        Secrets::default().mask(&text::plain(&format!("> {}\n{reply}\n", self.prompt)))
+    }
+}

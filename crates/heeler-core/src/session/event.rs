@@ -1,0 +1,121 @@
+//! What can happen to a session, and what each does to its state.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Ending, Session, Stay, Turn};
+use crate::agent::{CallId, Decision, Spec};
+use crate::ask::{Ask, Blocked};
+use crate::budget::Spend;
+use crate::time::Time;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Created { name: String, agent: String },
+    Renamed(String),
+    /// The next attempt.
+    Began(Arc<Spec>),
+    Opened { vendor_id: String, model: Option<String> },
+    Queued(Arc<str>),
+    /// The oldest queued message leaves the inbox.
+    Dequeued,
+    Prompted(Arc<str>),
+    Interrupted,
+    Suspended,
+    Decided { call: CallId, decision: Decision },
+    /// The attempt's running total.
+    Spent { position: u64, total: Spend },
+    Wrote,
+    TurnEnded { last_message: Option<String> },
+    Ending(Ending),
+    /// The attempt's processes are gone.
+    Closed,
+}
+
+impl Event {
+    pub(crate) fn changes_listing(&self) -> bool {
+        matches!(self, Self::Created { .. } | Self::Renamed(_) | Self::Began(_) | Self::Ending(_) | Self::Closed)
+    }
+}
+
+impl Session {
+    pub fn apply(&mut self, event: &Event, at: Time) {
+        match event {
+            Event::Created { name, agent } => (self.name, self.agent) = (name.clone(), agent.clone()),
+            Event::Renamed(name) => self.name = name.clone(),
+            Event::Began(spec) => {
+                self.attempts += 1;
+                (self.spec, self.stay, self.ending) = (Some(spec.clone()), Some(Stay::default()), None);
+            }
+            Event::Opened { vendor_id, model } => {
+                self.vendor_id = Some(vendor_id.clone());
+                self.reported_model = model.clone().or(self.reported_model.take());
+            }
+            Event::Queued(text) => self.inbox.push_back(text.clone()),
+            Event::Dequeued => _ = self.inbox.pop_front(),
+            Event::Prompted(_) => self.turns += 1,
+            Event::Wrote => self.wrote = true,
+            Event::TurnEnded { last_message } => {
+                self.last_message = last_message.clone().or(self.last_message.take());
+            }
+            Event::Ending(ending) => {
+                if *ending == Ending::Stopped {
+                    self.inbox.clear();
+                }
+                self.ending = Some(ending.clone());
+            }
+            Event::Closed => self.stay = None,
+            Event::Spent { total, .. } => {
+                self.spent.revise(&self.stay.as_ref().map(|stay| stay.spent).unwrap_or_default(), total);
+            }
+            Event::Interrupted | Event::Suspended | Event::Decided { .. } => {}
+        }
+        if let Some(stay) = &mut self.stay {
+            stay.apply(event, self.turns, at);
+        }
+        if !matches!(event, Event::Renamed(_) | Event::Queued(_)) {
+            self.active_at = at;
+        }
+        self.wind_clock(at);
+    }
+
+    pub fn note_ask(&mut self, ask: &Ask, at: Time) {
+        if ask.closure.is_some() {
+            self.open_asks.remove(&ask.id);
+        } else if let (Some(stay), Blocked::Call { call, .. }) = (&mut self.stay, &ask.blocks) {
+            self.open_asks.insert(ask.id);
+            stay.asks.entry(call.clone()).or_default().push(ask.id);
+        }
+        (self.active_at, self.progress_at) = (at, at);
+        self.wind_clock(at);
+    }
+
+    fn wind_clock(&mut self, at: Time) {
+        let working = self.turn().is_some() && !self.waits_for_person();
+        if let Some(stay) = &mut self.stay {
+            stay.clock.set_running(working, at);
+        }
+    }
+}
+
+impl Stay {
+    fn apply(&mut self, event: &Event, turns: u32, at: Time) {
+        match event {
+            Event::Opened { .. } => self.opened = true,
+            Event::Prompted(text) => {
+                self.turn = Some(Turn { number: turns, text: text.clone(), interrupted_at: None });
+            }
+            Event::Interrupted => self.turn.iter_mut().for_each(|turn| turn.interrupted_at = Some(at)),
+            Event::Suspended => self.suspended_at = Some(at),
+            Event::Decided { call, decision } => _ = self.decisions.insert(call.clone(), decision.clone()),
+            Event::Spent { position, total } => (self.spent_as_of, self.spent) = (*position, *total),
+            Event::TurnEnded { .. } => {
+                (self.turn, self.counted) = (None, self.clock.read(at));
+                self.running_tools.clear();
+            }
+            _ => {}
+        }
+    }
+}

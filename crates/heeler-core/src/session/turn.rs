@@ -1,0 +1,207 @@
+//! The course of an attempt: it begins, takes turns, and closes.
+
+use std::sync::Arc;
+
+use super::{Ending, Event, Note};
+use crate::Core;
+use crate::agent::{Agent, Failure, FailureClass, Order, Profile, Spec, Start, TurnOutcome};
+use crate::batch::Effect;
+use crate::id::{Owner, SessionId};
+use crate::run::prompt;
+use crate::work::Charter;
+
+const LAST_MESSAGE_BYTES: usize = 400;
+
+impl Spec {
+    /// A new conversation within a charter.
+    pub fn fresh(agent: Agent, charter: &Charter, profile: Profile) -> Self {
+        Self {
+            agent,
+            directory: charter.directory.clone(),
+            mode: profile.mode.map_or(charter.policy.mode, |mode| mode.min(charter.policy.mode)),
+            trusted: false,
+            model: None,
+            effort: profile.effort,
+            schema: None,
+            profile,
+            start: Start::Fresh,
+            alone: false,
+        }
+    }
+}
+
+impl Core {
+    pub(crate) fn spec(&self, owner: Owner, agent: Agent, profile: Profile) -> Spec {
+        let charter = &self[owner].charter;
+        Spec { trusted: self.machine.trusts(&charter.directory), ..Spec::fresh(agent, charter, profile) }
+    }
+
+    pub(crate) fn begin_attempt(&mut self, id: SessionId, spec: Spec) {
+        let spec = Arc::new(spec);
+        self.record_session(id, Event::Began(spec.clone()));
+        self.order(id, Order::Open(spec));
+    }
+
+    pub(crate) fn order(&mut self, id: SessionId, order: Order) {
+        if let Some(attempt) = self[id].attempt() {
+            self.effect(Effect::Order(attempt, order));
+        }
+    }
+
+    pub(crate) fn note(&mut self, id: SessionId, note: Note) {
+        self.effect(Effect::Note(id, note));
+    }
+
+    pub(crate) fn prompt(&mut self, id: SessionId, text: Arc<str>) {
+        self.record_session(id, Event::Prompted(text.clone()));
+        self.order(id, Order::Prompt { turn: self[id].turns, text });
+    }
+
+    pub(super) fn end_turn(&mut self, id: SessionId, outcome: TurnOutcome) {
+        let was_interrupted = self[id].turn().is_some_and(|turn| turn.interrupted_at.is_some());
+        let last_message = match &outcome {
+            TurnOutcome::Said(text) => {
+                Some(text[text.ceil_char_boundary(text.len().saturating_sub(LAST_MESSAGE_BYTES))..].into())
+            }
+            _ => None,
+        };
+        self.count_worked_time(id);
+        self.record_session(id, Event::TurnEnded { last_message });
+        self.withdraw_asks(id, None);
+        let request = self.claimed_request(id);
+        match (outcome, &self[id].ending) {
+            // An answer that came while the attempt was being put aside is paid for, so it counts.
+            (TurnOutcome::Said(text), None | Some(Ending::Suspended)) => {
+                self.lift_guessed_hold(&self[id].agent.clone());
+                match request.filter(|_| self[id].inbox.is_empty()) {
+                    Some(request) => self.judge_answer(request, &text),
+                    None => self.next_turn(id),
+                }
+            }
+            (_, Some(_)) => {}
+            (TurnOutcome::Failed(failure), None) if !was_interrupted => self.fail_attempt(id, failure),
+            (TurnOutcome::Interrupted, None) if !was_interrupted && request.is_some() => {
+                self.fail_attempt(id, FailureClass::Transient.because("the agent broke off its turn"));
+            }
+            (_, None) => self.next_turn(id),
+        }
+    }
+
+    fn count_worked_time(&mut self, id: SessionId) {
+        if let Some(stay) = self[id].stay.as_ref().filter(|stay| stay.turn.is_some()) {
+            self.count_time(stay.clock.read(self.now).saturating_sub(stay.counted));
+        }
+    }
+
+    /// Gives a session that is between turns its next message, if it has one and may take it.
+    pub(crate) fn next_turn(&mut self, id: SessionId) {
+        let session = &self[id];
+        let is_parked = session.stay.is_none() && session.ending == Some(Ending::Retired);
+        if session.turn().is_some() || session.ending.is_some() && !is_parked {
+            return;
+        }
+        if !is_parked && !session.takes_turns() {
+            return self.put_aside(id);
+        }
+        let Some(message) = session.inbox.front().cloned() else { return self.note(id, Note::Idle) };
+        if is_parked {
+            self.reopen(id);
+        }
+        self.record_session(id, Event::Dequeued);
+        let is_request = self.claimed_request(id).is_some();
+        self.prompt(id, if is_request { prompt::for_steering(&message).into() } else { message });
+    }
+
+    /// Begins an attempt that resumes the conversation, within the charter as it is now.
+    fn reopen(&mut self, id: SessionId) {
+        let session = &self[id];
+        let Some(last) = session.spec.as_deref() else { return };
+        let spec = Spec {
+            model: last.model.clone(),
+            effort: last.effort,
+            schema: last.schema.clone().filter(|_| self.claimed_request(id).is_some()),
+            start: session.vendor_id.clone().map_or(Start::Fresh, Start::Resume),
+            ..self.spec(id.owner(), last.agent.clone(), last.profile.clone())
+        };
+        self.begin_attempt(id, spec);
+    }
+
+    /// Interrupts the turn and then closes the attempt, keeping its conversation.
+    pub(crate) fn suspend(&mut self, id: SessionId) {
+        let Some(session) = self.session(id) else { return };
+        if session.takes_turns() {
+            self.record_session(id, Event::Suspended);
+            self.interrupt(id);
+            self.next_turn(id);
+        } else if session.ending == Some(Ending::Retired) && self.claimed_request(id).is_some() {
+            self.close(id, Ending::Suspended);
+        }
+    }
+
+    pub(super) fn put_aside(&mut self, id: SessionId) {
+        let ending = match (self.claimed_request(id), self.spent_cap(id.owner())) {
+            (None, Some(cap)) => Ending::Failed(FailureClass::Permanent.because(cap)),
+            _ => Ending::Suspended,
+        };
+        self.close(id, ending);
+    }
+
+    pub(super) fn interrupt(&mut self, id: SessionId) {
+        let Some(turn) = self[id].turn().filter(|turn| turn.interrupted_at.is_none()) else { return };
+        let order = Order::Interrupt { turn: turn.number };
+        self.record_session(id, Event::Interrupted);
+        self.order(id, order);
+        self.withdraw_asks(id, None);
+    }
+
+    pub(crate) fn fail_attempt(&mut self, id: SessionId, failure: Failure) {
+        if self[id].ending.is_some() {
+            return;
+        }
+        self.hold_provider(&self[id].agent.clone(), &failure);
+        self.note(id, Note::Error(failure.message.clone()));
+        let logged_out = self.claimed_request(id).filter(|_| failure.class == FailureClass::Login);
+        let reason = format!("{} is not logged in: {}", self[id].agent, failure.message);
+        self.close(id, Ending::Failed(failure));
+        if let Some(request) = logged_out {
+            self.pause(request.run, reason);
+        }
+    }
+
+    /// Decides how the attempt ends. What follows from that waits until its processes are gone.
+    pub(crate) fn close(&mut self, id: SessionId, ending: Ending) {
+        let was_open = self[id].ending.is_none();
+        self.note_cut_short(id);
+        self.record_session(id, Event::Ending(ending));
+        self.withdraw_asks(id, None);
+        if self[id].stay.is_none() {
+            self.after_close(id);
+        } else if was_open {
+            self.order(id, Order::Close);
+        }
+    }
+
+    /// The pool looks at the checkout only when a turn ends, so one that does not may have written.
+    pub(super) fn note_cut_short(&mut self, id: SessionId) {
+        let stay = self[id].stay.as_ref().filter(|_| !self[id].wrote);
+        if stay.is_some_and(|stay| stay.turn.is_some() && stay.may_have_written) {
+            self.record_session(id, Event::Wrote);
+        }
+    }
+
+    pub(super) fn note_closed(&mut self, id: SessionId) {
+        self.count_worked_time(id);
+        self.record_session(id, Event::Closed);
+        self.after_close(id);
+    }
+
+    fn after_close(&mut self, id: SessionId) {
+        let Some(ending) = self[id].ending.clone() else { return };
+        if let Some(request) = self.claimed_request(id) {
+            self.release(request, &ending);
+        }
+        if !self[id].inbox.is_empty() && !self.stopping {
+            self.next_turn(id);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Each session's one deadline: to start, to speak, to finish, to obey or to be retired.
+
+use std::time::Duration;
+
+use super::{Ending, Session, Stay};
+use crate::Core;
+use crate::agent::FailureClass;
+use crate::id::SessionId;
+use crate::time::{Millis, Time};
+use crate::timer::Timer;
+
+/// For a suspended turn to end by itself, with its usage and perhaps its answer.
+const SUSPEND_GRACE: Duration = Duration::from_millis(1500);
+const INTERRUPT_GRACE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Overdue {
+    Suspension,
+    Interrupt,
+    Start(Duration),
+    Silence(Duration),
+    Total(Duration),
+    Idle,
+}
+
+impl Core {
+    pub(crate) fn watch_session(&mut self, id: SessionId) {
+        match self.deadline(&self[id]) {
+            Some((deadline, _)) => self.timers.set(Timer::Session(id), deadline),
+            None => self.timers.clear(Timer::Session(id)),
+        }
+    }
+
+    fn deadline(&self, session: &Session) -> Option<(Time, Overdue)> {
+        let stay = session.stay.as_ref().filter(|_| session.ending.is_none())?;
+        if let Some(suspended_at) = stay.suspended_at {
+            return Some((suspended_at + SUSPEND_GRACE, Overdue::Suspension));
+        }
+        let Some(turn) = &stay.turn else {
+            return Some((session.active_at + self.settings.idle, Overdue::Idle));
+        };
+        if let Some(interrupted_at) = turn.interrupted_at {
+            Some((interrupted_at + INTERRUPT_GRACE, Overdue::Interrupt))
+        } else if !stay.opened {
+            let limit = self.settings.start_timeout;
+            Some((session.active_at + limit, Overdue::Start(limit)))
+        } else if session.waits_for_person() {
+            None
+        } else {
+            self.working_deadline(session, stay)
+        }
+    }
+
+    /// A background session is a person's own to stop, so only its caps limit it.
+    fn working_deadline(&self, session: &Session, stay: &Stay) -> Option<(Time, Overdue)> {
+        let call = self.claimed_request(session.id).map(|request| &self[request].call);
+        let or_default = |given: Option<Millis>, default| given.map_or(default, Duration::from);
+        let silence = call
+            .filter(|_| stay.running_tools.is_empty())
+            .map(|call| or_default(call.stall, self.settings.stall))
+            .map(|limit| (session.active_at + limit, Overdue::Silence(limit)));
+        let caps = [
+            call.map(|call| or_default(call.timeout, self.settings.timeout)),
+            session.spec.as_ref().and_then(|spec| spec.profile.budget.time).map(Into::into),
+            self[session.id.owner()].charter.caps.time.filter(|_| session.id.request().is_none()).map(Into::into),
+        ];
+        let total = caps.into_iter().flatten().min().map(|limit| {
+            (self.now + limit.saturating_sub(stay.clock.read(self.now)), Overdue::Total(limit))
+        });
+        silence.into_iter().chain(total).min()
+    }
+
+    pub(crate) fn check_on(&mut self, id: SessionId) {
+        let Some(session) = self.session(id) else { return };
+        let Some((_, overdue)) = self.deadline(session).filter(|(deadline, _)| *deadline <= self.now) else {
+            return self.watch_session(id);
+        };
+        let (class, what, limit) = match overdue {
+            Overdue::Suspension => return self.put_aside(id),
+            Overdue::Interrupt | Overdue::Idle => return self.close(id, Ending::Retired),
+            // An agent that has started before may only be short of CPU now.
+            Overdue::Start(limit) if self.has_started_before(session) => {
+                (FailureClass::Crashed, "did not start within", limit)
+            }
+            Overdue::Start(limit) => (FailureClass::Permanent, "did not start: timed out after", limit),
+            Overdue::Silence(limit) => (FailureClass::Stalled, "stalled: it was silent for", limit),
+            Overdue::Total(limit) => (FailureClass::TimedOut, "timed out after", limit),
+        };
+        let failure = class.because(format!("{} {what} {limit:?}", session.agent));
+        self.fail_attempt(id, failure);
+    }
+
+    fn has_started_before(&self, session: &Session) -> bool {
+        let mut siblings = self[session.id.owner()].sessions.values();
+        siblings.any(|other| other.agent == session.agent && other.vendor_id.is_some())
+    }
+
+    /// Time that the machine slept is nobody's silence.
+    pub(crate) fn excuse_silence(&mut self, slept: Duration) {
+        let now = self.now;
+        for run in self.works.values_mut().filter_map(|work| work.run.as_mut()) {
+            run.progress_at = now;
+        }
+        let open: Vec<_> = self.open_sessions().map(|session| session.id).collect();
+        for id in open {
+            let session = self.session_mut(id);
+            (session.active_at, session.progress_at) = (now, now);
+            session.stay.iter_mut().for_each(|stay| stay.clock.excuse(slept));
+            self.watch_session(id);
+        }
+    }
+}

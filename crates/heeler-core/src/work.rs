@@ -1,0 +1,267 @@
+//! All that belongs to one owner: its run if it has one, its sessions and its asks.
+//!
+//! Work is the unit of storage. Its state is a fold over its own events.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Core;
+use crate::agent::{Agents, Profile};
+use crate::ask::{Ask, Closure};
+use crate::authority::{Policy, Principal, RuleView};
+use crate::budget::Spend;
+use crate::id::{AskId, Owner, RuleId, SessionId};
+use crate::refusal::{Code, Refusal};
+use crate::run::{self, Run};
+use crate::session::{self, Session};
+use crate::time::Time;
+use crate::usage::Caps;
+
+/// How deep agents may start agents, whatever their files allow.
+const MAX_DEPTH: usize = 4;
+
+/// Where work happens, and within which limits.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Charter {
+    pub directory: PathBuf,
+    pub agents: Agents,
+    pub policy: Policy,
+    pub caps: Caps,
+    /// The restrictions of the agent that started it.
+    pub inherited: Profile,
+    pub starter: Principal,
+    /// Nobody will decide an ask.
+    pub unattended: bool,
+}
+
+#[derive(Debug)]
+pub struct Work {
+    pub(crate) owner: Owner,
+    pub(crate) charter: Arc<Charter>,
+    pub(crate) started_at: Time,
+    /// With what its descendants have spent.
+    pub(crate) spent: Spend,
+    pub(crate) rules: Vec<RuleView>,
+    pub(crate) children: Vec<Owner>,
+    pub(crate) run: Option<Run>,
+    pub(crate) sessions: BTreeMap<SessionId, Session>,
+    running: BTreeSet<SessionId>,
+    pub(crate) asks: BTreeMap<AskId, Ask>,
+    open_asks: BTreeSet<(Time, AskId)>,
+    /// What the last batch said of it.
+    pub(crate) was_busy: bool,
+    pub(crate) listed_live: bool,
+    /// Its processes are being ended.
+    pub(crate) retiring: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// The first event, and again whenever the charter changes.
+    Chartered(Arc<Charter>),
+    /// One of its agents started this.
+    Adopted(Owner),
+    /// A descendant's running total changed.
+    Charged { from: Spend, to: Spend },
+    RuleAdded(RuleView),
+    RuleRevoked(RuleId),
+    AskOpened(Box<Ask>),
+    AskClosed(AskId, Closure),
+    Run(run::Event),
+    Session(SessionId, session::Event),
+}
+
+impl From<run::Event> for Event {
+    fn from(event: run::Event) -> Self {
+        Self::Run(event)
+    }
+}
+
+impl Work {
+    pub(crate) fn new(owner: Owner, charter: &Arc<Charter>, at: Time) -> Self {
+        Self {
+            owner,
+            charter: charter.clone(),
+            started_at: at,
+            spent: Spend::default(),
+            rules: Vec::new(),
+            children: Vec::new(),
+            run: None,
+            sessions: BTreeMap::new(),
+            running: BTreeSet::new(),
+            asks: BTreeMap::new(),
+            open_asks: BTreeSet::new(),
+            was_busy: false,
+            listed_live: false,
+            retiring: false,
+        }
+    }
+
+    /// Folds stored events; `None` if there are none. `live` is what the store says of it.
+    pub fn replay<E>(
+        owner: Owner,
+        live: bool,
+        mut events: impl Iterator<Item = Result<(Time, Event), E>>,
+    ) -> Result<Option<Self>, E> {
+        let Some((at, Event::Chartered(charter))) = events.next().transpose()? else {
+            return Ok(None);
+        };
+        let mut work = Self::new(owner, &charter, at);
+        for stored in events {
+            let (at, event) = stored?;
+            work.apply(&event, at);
+        }
+        (work.was_busy, work.listed_live) = (work.is_busy(), live);
+        Ok(Some(work))
+    }
+
+    pub(crate) fn apply(&mut self, event: &Event, at: Time) {
+        match event {
+            Event::Chartered(charter) => self.charter = charter.clone(),
+            Event::Adopted(child) => self.children.push(*child),
+            Event::Charged { from, to } => self.spent.revise(from, to),
+            Event::RuleAdded(rule) => self.rules.push(rule.clone()),
+            Event::RuleRevoked(id) => self.rules.retain(|rule| rule.id != *id),
+            Event::AskOpened(ask) => {
+                self.asks.insert(ask.id, (**ask).clone());
+                self.index_ask(ask.id, at);
+            }
+            Event::AskClosed(id, closure) => {
+                self.asks.entry(*id).and_modify(|ask| ask.closure = Some(closure.clone()));
+                self.index_ask(*id, at);
+            }
+            Event::Run(event) => match (&mut self.run, event, self.owner) {
+                (Some(run), ..) => run.apply(event, at),
+                (None, run::Event::Started(plan), Owner::Run(id)) => {
+                    self.run = Some(Run::new(id, plan, at));
+                }
+                (None, ..) => {}
+            },
+            Event::Session(id, event) => self.apply_to_session(*id, event, at),
+        }
+    }
+
+    fn apply_to_session(&mut self, id: SessionId, event: &session::Event, at: Time) {
+        let session = self.sessions.entry(id).or_insert_with(|| Session::new(id, at));
+        let before = session.spent;
+        session.apply(event, at);
+        self.spent.revise(&before, &session.spent);
+        if session.is_running() {
+            self.running.insert(id);
+        } else {
+            self.running.remove(&id);
+        }
+    }
+
+    fn index_ask(&mut self, id: AskId, at: Time) {
+        let Some(ask) = self.asks.get(&id) else { return };
+        if ask.closure.is_none() {
+            self.open_asks.insert((ask.opened_at, id));
+        } else {
+            self.open_asks.remove(&(ask.opened_at, id));
+        }
+        if let Some(session) = ask.session().and_then(|it| self.sessions.get_mut(&it)) {
+            session.note_ask(ask, at);
+        }
+    }
+
+    pub fn charter(&self) -> &Charter {
+        &self.charter
+    }
+
+    pub fn parent(&self) -> Option<Owner> {
+        self.charter.starter.agent()
+    }
+
+    /// Something of its own goes on, or waits for a person.
+    pub fn is_busy(&self) -> bool {
+        self.run.as_ref().is_some_and(Run::is_busy)
+            || !self.running.is_empty()
+            || !self.open_asks.is_empty()
+    }
+
+    pub(crate) fn running(&self) -> impl Iterator<Item = &Session> {
+        self.running.iter().map(|id| &self.sessions[id])
+    }
+
+    /// Oldest first.
+    pub(crate) fn open_asks(&self) -> impl Iterator<Item = &Ask> {
+        self.open_asks.iter().map(|(_, id)| &self.asks[id])
+    }
+}
+
+impl Core {
+    /// The charter for new work. What an agent starts stays within that agent's own limits.
+    pub(crate) fn confine(&self, mut charter: Charter, by: Principal) -> Result<Charter, Refusal> {
+        charter.starter = by;
+        charter.policy.check()?;
+        let Some(parent) = by.agent() else { return Ok(charter) };
+        let limits = &self[parent].charter;
+        let forbidden = |why: String| Err(Code::Forbidden.because(why));
+        if !charter.directory.starts_with(&limits.directory) {
+            let own = limits.directory.display();
+            return forbidden(format!("an agent can start work only inside its own directory, {own}"));
+        }
+        let lineage = self.lineage(parent);
+        let own = self.restrictions(parent);
+        if own.max_depth == Some(0) || lineage.len() > MAX_DEPTH {
+            return forbidden("this agent is as deep as its `max-depth` allows".into());
+        }
+        for ancestor in lineage {
+            let most = self.restrictions(ancestor).max_children;
+            if let Some(most) = most.filter(|most| self.descendants(ancestor) >= *most as usize) {
+                return forbidden(format!("{ancestor} has started all that `max-children` allows, {most}"));
+            }
+        }
+        let mode = own.mode.map_or(limits.policy.mode, |mode| mode.min(limits.policy.mode));
+        Ok(Charter {
+            policy: charter.policy.within(&Policy { mode, ..limits.policy.clone() }),
+            caps: charter.caps.within(&limits.caps).within(&own.budget),
+            inherited: Profile::default().within(&own),
+            unattended: charter.unattended || limits.unattended,
+            ..charter
+        })
+    }
+
+    /// A caller from a run's processes could be any of its agents, so all their files bind it.
+    fn restrictions(&self, owner: Owner) -> Profile {
+        let work = &self[owner];
+        let specs = work.running().filter_map(|session| session.spec.as_ref());
+        specs.fold(work.charter.inherited.clone(), |all, spec| all.and(&spec.profile))
+    }
+
+    fn descendants(&self, owner: Owner) -> usize {
+        let children = self.work(owner).map_or(&[][..], |work| &work.children);
+        children.iter().map(|child| 1 + self.descendants(*child)).sum()
+    }
+
+    pub(crate) fn found(&mut self, owner: Owner, charter: Charter) {
+        let parent = charter.starter.agent();
+        self.record(owner, Event::Chartered(Arc::new(charter)));
+        if let Some(parent) = parent {
+            self.record(parent, Event::Adopted(owner));
+        }
+    }
+
+    pub(crate) fn note_retired(&mut self, owner: Owner) {
+        if let Some(work) = self.works.get_mut(&owner) {
+            work.retiring = false;
+            self.redraw(owner);
+        }
+    }
+
+    /// The machine should stay awake.
+    pub fn is_working(&self) -> bool {
+        self.runs().any(|run| run.is_under_way() && run.counts.queued > 0)
+            || self.open_sessions().any(|session| !session.waits_for_person())
+    }
+
+    /// No agent is left, as far as the core knows.
+    pub fn is_quiet(&self) -> bool {
+        self.open_sessions().next().is_none()
+    }
+}

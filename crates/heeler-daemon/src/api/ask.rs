@@ -1,0 +1,42 @@
+//! The routes of asks, and of the rules that settle them.
+
+use heeler_core::Core;
+use heeler_core::api::{DecideAsk, ListAsks, ListRules, RevokeRule};
+use heeler_core::ask::AskView;
+use heeler_core::authority::{Principal, RuleView};
+use heeler_core::command::Command;
+use heeler_core::refusal::Refusal;
+
+use super::{Handle, find};
+use crate::Daemon;
+
+impl Handle for ListAsks {
+    async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<AskView>, Refusal> {
+        daemon.mailbox.read(Core::open_asks).await
+    }
+}
+
+impl Handle for DecideAsk {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<AskView, Refusal> {
+        let (ask, owner) = daemon.find_ask(&self.id).await?;
+        // A config that is broken for the moment must not keep agents waiting.
+        daemon.reconfigure().ok();
+        let Self { verdict, binding, .. } = self;
+        daemon.mailbox.command(by, Command::Decide { owner, ask, verdict, binding }).await?;
+        daemon.until(owner, move |core| core.ask_view(owner, ask)).await
+    }
+}
+
+impl Handle for ListRules {
+    async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<RuleView>, Refusal> {
+        daemon.mailbox.read(Core::rules).await
+    }
+}
+
+impl Handle for RevokeRule {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<(), Refusal> {
+        let rules = daemon.mailbox.read(Core::rules).await?;
+        let rule = find::only(rules, |rule| rule.id, "rule", &self.id, "heeler rules")?;
+        daemon.mailbox.command(by, Command::RevokeRule(rule.owner, rule.id)).await
+    }
+}

@@ -1,0 +1,127 @@
+//! The HTTP API, the same on the Unix socket and on the network.
+
+mod ask;
+mod authority;
+mod daemon;
+mod door;
+mod find;
+mod place;
+mod run;
+mod session;
+mod watch;
+
+use axum::body::Bytes;
+use axum::extract::rejection::BytesRejection;
+use axum::extract::{DefaultBodyLimit, State, WebSocketUpgrade};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router, middleware};
+use heeler_core::api::{self, Route};
+use heeler_core::authority::Principal;
+use heeler_core::refusal::{Code, Refusal};
+use tokio::net::{TcpListener, UnixListener};
+
+use crate::{Daemon, attach};
+use door::{Arrival, Network, Socket};
+
+const LARGEST_BODY: usize = 16 << 20;
+
+/// What the daemon does for a route. Authority is the core's to check.
+pub trait Handle: Route {
+    fn handle(self, daemon: &Daemon, by: Principal) -> impl Future<Output = Result<Self::Reply, Refusal>> + Send;
+}
+
+pub async fn serve(daemon: Daemon, socket: UnixListener, network: TcpListener) {
+    let service = || router(daemon.clone()).into_make_service_with_connect_info::<Arrival>();
+    let exit = || daemon.signals.exit.clone().cancelled_owned();
+    let local = axum::serve(Socket::new(socket, daemon.pool.clone()), service());
+    let remote = axum::serve(Network(network), service());
+    _ = tokio::join!(local.with_graceful_shutdown(exit()), remote.with_graceful_shutdown(exit()));
+}
+
+fn router(daemon: Daemon) -> Router {
+    Router::new()
+        .merge(route::<api::DaemonStatus>())
+        .merge(route::<api::StopDaemon>())
+        .merge(route::<api::StartRun>())
+        .merge(route::<api::ListRuns>())
+        .merge(route::<api::ShowRun>())
+        .merge(route::<api::RunLog>())
+        .merge(route::<api::PauseRun>())
+        .merge(route::<api::CancelRun>())
+        .merge(route::<api::ResumeRun>())
+        .merge(route::<api::StartSession>())
+        .merge(route::<api::ListSessions>())
+        .merge(route::<api::ShowSession>())
+        .merge(route::<api::SessionLog>())
+        .merge(route::<api::SteerSession>())
+        .merge(route::<api::ResumeSession>())
+        .merge(route::<api::ListAsks>())
+        .merge(route::<api::DecideAsk>())
+        .merge(route::<api::ListRules>())
+        .merge(route::<api::RevokeRule>())
+        .merge(route::<api::CreateToken>())
+        .merge(route::<api::ListTokens>())
+        .merge(route::<api::RevokeToken>())
+        .merge(route::<api::ListAudit>())
+        .merge(route::<api::Trust>())
+        .route(&path::<api::WatchRun>(), post(watch::run))
+        .route("/ws", get(upgrade))
+        .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(middleware::from_fn_with_state(daemon.clone(), door::admit))
+        .with_state(daemon)
+}
+
+fn path<R: Route>() -> String {
+    format!("/api/{}", R::NAME)
+}
+
+type Body = Result<Bytes, BytesRejection>;
+
+fn route<R: Handle>() -> Router<Daemon> {
+    let handler = async |State(daemon): State<Daemon>, Extension(by): Extension<Principal>, body: Body| {
+        Ok::<_, Refused>(Json(daemon.call(by, parse::<R>(body)?).await?))
+    };
+    Router::new().route(&path::<R>(), post(handler))
+}
+
+fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
+    let body = body.map_err(|_| Code::TooLarge.because(format!("a call may hold {} MiB", LARGEST_BODY >> 20)))?;
+    serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
+        .map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))
+}
+
+async fn upgrade(State(daemon): State<Daemon>, Extension(by): Extension<Principal>, upgrade: WebSocketUpgrade) -> Response {
+    attach::limit(upgrade).on_upgrade(async move |socket| {
+        tokio::select! {
+            () = attach::serve(socket, daemon.clone(), by) => {}
+            () = daemon.revocation(by) => {}
+        }
+    })
+}
+
+struct Refused(Refusal);
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal)
+    }
+}
+
+impl IntoResponse for Refused {
+    fn into_response(self) -> Response {
+        let status = match self.0.code {
+            Code::BadInput | Code::BadScript | Code::BadConfig | Code::Ambiguous | Code::Unsupported => StatusCode::BAD_REQUEST,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::WrongState | Code::AlreadyDecided | Code::BindingMismatch => StatusCode::CONFLICT,
+            Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Code::Forbidden => StatusCode::FORBIDDEN,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::Store => StatusCode::INSUFFICIENT_STORAGE,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        (status, Json(self.0)).into_response()
+    }
+}

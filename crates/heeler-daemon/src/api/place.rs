@@ -1,0 +1,98 @@
+//! What the files around a caller say: config, agents, agent files and workflows.
+
+use heeler_core::agent::{AgentTypes, Agents, Profile};
+use heeler_core::api::{Environment, Place};
+use heeler_core::authority::{Deed, Mode, Policy, Principal};
+use heeler_core::command::Command;
+use heeler_core::id::Owner;
+use heeler_core::refusal::{Code, Refusal};
+use heeler_core::usage::Caps;
+use heeler_core::work::Charter;
+
+use crate::config::{Ceilings, Config};
+use crate::{Daemon, agent_files};
+
+pub struct Survey {
+    pub place: Place,
+    config: Config,
+    pub ceilings: Ceilings,
+    pub agents: Agents,
+    pub agent_types: AgentTypes,
+}
+
+impl Daemon {
+    /// Checks that the caller may do the deed, and then looks around its place.
+    pub(super) async fn survey(&self, by: Principal, deed: Deed, mut place: Place) -> Result<Survey, Refusal> {
+        self.mailbox.command(by, Command::Intend(deed)).await?;
+        place.environment = self.environment_for(by, place.environment).await?;
+        let config = self.reconfigure()?;
+        let home = self.home.clone();
+        blocking(move || {
+            place.directory = place.directory.canonicalize().map_err(|error| {
+                Code::BadInput.because(format!("cannot work in {}: {error}", place.directory.display()))
+            })?;
+            Ok(Survey {
+                ceilings: Ceilings::load(&place.directory, &home)?,
+                agents: config.agents(&place.environment, &home),
+                agent_types: agent_files::load(&heeler_script::folders(&place, "agents")),
+                config,
+                place,
+            })
+        })
+        .await
+    }
+
+    /// An agent passes on the environment that it was given. With one of its own choosing, it could
+    /// have any program started outside its sandbox.
+    pub(super) async fn environment_for(&self, by: Principal, offered: Environment) -> Result<Environment, Refusal> {
+        match by.agent() {
+            Some(owner) => self.kept_environment(owner).await,
+            None => Ok(offered),
+        }
+    }
+
+    pub(super) async fn kept_environment(&self, owner: Owner) -> Result<Environment, Refusal> {
+        self.mailbox.inspect(move |engine| Ok(engine.world.environment(owner))).await?.ok_or_else(|| {
+            Code::WrongState
+                .because(format!("the environment of {owner} was deleted when it ended"))
+                .hint("resume it from a terminal, with `heeler resume`")
+        })
+    }
+
+    /// Puts the config file in force as it is now.
+    pub(super) fn reconfigure(&self) -> Result<Config, Refusal> {
+        let config = Config::load(&self.home)?;
+        self.mailbox.tell(Command::Configure(Box::new(config.settings(&self.home))));
+        Ok(config)
+    }
+}
+
+impl Survey {
+    /// The named agent, else the default one, if it can be used.
+    pub fn agent(&self, named: Option<String>) -> Result<String, Refusal> {
+        let name = named.map_or_else(|| self.config.default_agent(&self.agents), Ok)?;
+        self.agents.get(&name)?;
+        Ok(name)
+    }
+
+    pub fn charter(&self, by: Principal, mode: Option<Mode>, allow: Vec<String>, caps: &Caps) -> Charter {
+        Charter {
+            directory: self.place.directory.clone(),
+            agents: self.agents.clone(),
+            policy: Policy { mode: self.ceilings.mode(mode), allow },
+            caps: caps.within(&self.ceilings.caps()),
+            inherited: Profile::default(),
+            starter: by,
+            unattended: false,
+        }
+    }
+}
+
+/// For work on files, which must not hold up the streams of other clients.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Code::Unavailable.because(error))?
+}
+
+pub fn not_yet(what: &str) -> Refusal {
+    Code::Unsupported.because(format!("{what} is not available in this version")).hint("leave it out")
+}

@@ -1,0 +1,148 @@
+//! The routes of runs.
+
+use heeler_core::agent::Protocol;
+use heeler_core::api::{CancelRun, ListRuns, PauseRun, ResumeRun, RunLog, RunUpdate, ShowRun, StartRun};
+use heeler_core::authority::{Deed, Principal};
+use heeler_core::command::Command;
+use heeler_core::id::{Owner, RunId};
+use heeler_core::refusal::Refusal;
+use heeler_core::run::{Line, NewRun, Resumption, RunView};
+use heeler_core::script::Workflow;
+use heeler_core::work::Charter;
+use heeler_script::Library;
+
+use super::Handle;
+use super::find::not_found;
+use super::place::{Survey, blocking, not_yet};
+use crate::Daemon;
+use crate::engine::{Engine, now};
+
+impl Handle for StartRun {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunView, Refusal> {
+        let survey = daemon.survey(by, Deed::Start, self.place).await?;
+        let workflow = survey.workflow(self.workflow).await?;
+        let agent = survey.agent(self.agent)?;
+        if self.remote {
+            return Err(not_yet("--remote"));
+        }
+        if self.isolate && survey.agents.get(&agent)?.protocol != Protocol::Rehearsal {
+            return Err(not_yet("--isolate"));
+        }
+        let charter = survey.charter(by, self.mode, self.allow, &self.limits.caps);
+        let new = NewRun {
+            id: self.id,
+            limits: self.limits,
+            charter: Charter { unattended: self.unattended, ..charter },
+            workflow,
+            args: self.args,
+            agent,
+            agent_types: survey.agent_types,
+            tied: self.tied,
+        };
+        daemon.mailbox.command_in(Some(survey.place.environment), by, Command::StartRun(Box::new(new))).await?;
+        Ok(daemon.run_update(self.id, None).await?.run)
+    }
+}
+
+impl Handle for ResumeRun {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunUpdate, Refusal> {
+        let run = daemon.find_run(&self.id).await?;
+        let survey = daemon.survey(by, Deed::Control(Owner::Run(run)), self.place).await?;
+        let workflow = match self.script {
+            Some(path) => Some(survey.workflow(path.to_string_lossy().into()).await?),
+            None => None,
+        };
+        let before = daemon.run_update(run, None).await?;
+        let resumption = Resumption {
+            run,
+            workflow,
+            directory: survey.place.directory,
+            agents: survey.agents,
+            agent_types: survey.agent_types,
+            limits: self.limits,
+            ceiling: survey.ceilings.caps(),
+            unattended: self.unattended,
+            tied: self.tied,
+        };
+        let environment = before.run.state.is_at_rest().then_some(survey.place.environment);
+        daemon.mailbox.command_in(environment, by, Command::ResumeRun(Box::new(resumption))).await?;
+        daemon.run_update(run, Some(before.next)).await
+    }
+}
+
+impl Handle for ListRuns {
+    async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<RunView>, Refusal> {
+        let list = move |engine: &mut Engine| {
+            let stored = engine.store.runs(self.limit.unwrap_or(u32::MAX))?;
+            Ok(stored.into_iter().map(|run| engine.core.listed_run(run.id, now()).unwrap_or(run)).collect())
+        };
+        daemon.mailbox.inspect(list).await
+    }
+}
+
+impl Handle for ShowRun {
+    async fn handle(self, daemon: &Daemon, _: Principal) -> Result<RunView, Refusal> {
+        let id = daemon.find_run(&self.id).await?;
+        let update = daemon.run_update(id, None).await?;
+        if !self.requests {
+            return Ok(update.run);
+        }
+        daemon.until(Owner::Run(id), move |core| core.run_view(id, true, now())).await
+    }
+}
+
+impl Handle for RunLog {
+    async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<Line>, Refusal> {
+        let id = daemon.find_run(&self.id).await?;
+        Ok(daemon.run_update(id, Some(0)).await?.lines)
+    }
+}
+
+impl Handle for PauseRun {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunView, Refusal> {
+        daemon.bring_to_rest(&self.id, by, Command::PauseRun).await
+    }
+}
+
+impl Handle for CancelRun {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunView, Refusal> {
+        daemon.bring_to_rest(&self.id, by, Command::CancelRun).await
+    }
+}
+
+impl Daemon {
+    pub(super) async fn run_update(&self, id: RunId, since: Option<usize>) -> Result<RunUpdate, Refusal> {
+        let read = move |engine: &mut Engine| {
+            engine.load(Owner::Run(id))?;
+            let mut update = engine.core.run_update(id, since, now()).ok_or_else(|| not_found("run", id, "heeler runs"))?;
+            if let Some(error) = engine.store_error.as_ref().filter(|_| !update.run.state.is_at_rest()) {
+                update.run.hold_up(error.in_full());
+            }
+            Ok(update)
+        };
+        self.mailbox.inspect(read).await
+    }
+
+    async fn bring_to_rest(&self, id: &str, by: Principal, command: fn(RunId) -> Command) -> Result<RunView, Refusal> {
+        let id = self.find_run(id).await?;
+        self.mailbox.command(by, command(id)).await?;
+        let over = |update: &RunUpdate| update.last || !update.run.state.is_at_rest();
+        let update = self.until(Owner::Run(id), move |core| core.run_update(id, None, now()).filter(over));
+        Ok(update.await?.run)
+    }
+}
+
+impl Survey {
+    /// Reads a workflow by its path or name, and checks the agents that it names.
+    async fn workflow(&self, named: String) -> Result<Workflow, Refusal> {
+        let (place, agents) = (self.place.clone(), self.agents.clone());
+        blocking(move || {
+            let workflow = Library::new(&place).resolve(&named)?;
+            for (name, position) in heeler_script::named_agents(&workflow) {
+                agents.get(&name).map_err(|it| Refusal { message: format!("{position}: {it}"), ..it })?;
+            }
+            Ok(workflow)
+        })
+        .await
+    }
+}

@@ -1,0 +1,122 @@
+//! The user's config. It is read again for each run and session, so an edit needs no restart.
+
+mod agents;
+mod file;
+mod repository;
+mod value;
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
+
+use heeler_agents::{adapter, os};
+use heeler_core::agent::Tier;
+use heeler_core::budget::Price;
+use heeler_core::refusal::Refusal;
+use heeler_core::settings::{Approvals, Settings};
+use heeler_home::Home;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use agents::AgentEntry;
+pub use repository::Ceilings;
+use value::{CapsEntry, Dollars, Span};
+
+/// What an agent's process and its commands usually take.
+const AGENT_BYTES: u64 = 300 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    default_agent: Option<String>,
+    approvals: Approvals,
+    permission_tool: Option<Vec<String>>,
+    agents: BTreeMap<String, AgentEntry>,
+    pub server: Server,
+    limits: Limits,
+    retry: Retry,
+    budget: Budget,
+    prices: BTreeMap<String, Price>,
+    tiers: BTreeMap<String, Tier>,
+    /// Only `--remote` would read it, which this version refuses.
+    #[serde(rename = "cluster")]
+    _cluster: IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Server {
+    pub listen: SocketAddr,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Limits {
+    concurrency: Option<NonZeroU32>,
+    machine_concurrency: Option<NonZeroU32>,
+    start_timeout: Option<Span>,
+    stall: Option<Span>,
+    timeout: Option<Span>,
+    idle: Option<Span>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Retry {
+    attempts: Option<NonZeroU32>,
+    backoff: Option<Span>,
+    wait_for_quota: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Budget {
+    reserve_cost: Option<Dollars>,
+    reserve_tokens: Option<u64>,
+    daily: CapsEntry,
+}
+
+impl Default for Server {
+    fn default() -> Self {
+        Self { listen: (Ipv4Addr::LOCALHOST, 0).into() }
+    }
+}
+
+impl Config {
+    pub fn load(home: &Home) -> Result<Self, Refusal> {
+        let mut config: Self = file::read(&home.config_file())?;
+        let defaults: Self = toml::from_str(include_str!("defaults.toml")).expect("tests load the defaults");
+        config.prices = defaults.prices.into_iter().chain(config.prices).collect();
+        config.tiers = defaults.tiers.into_iter().chain(config.tiers).collect();
+        config.complete_agents(&defaults.agents, home)?;
+        Ok(config)
+    }
+
+    pub fn settings(&self, home: &Home) -> Settings {
+        let (usual, limits, retry) = (Settings::default(), &self.limits, &self.retry);
+        let span = |given: Option<Span>, usual| given.map_or(usual, |span| span.0);
+        let real = |path: std::path::PathBuf| path.canonicalize().unwrap_or(path);
+        Settings {
+            slots: limits.machine_concurrency.map(NonZeroU32::get),
+            free_room: (os::free_memory() / AGENT_BYTES).clamp(2, 512) as u32,
+            run_concurrency: limits.concurrency.map_or(usual.run_concurrency, NonZeroU32::get),
+            attempts: retry.attempts.map_or(usual.attempts, NonZeroU32::get),
+            backoff: span(retry.backoff, usual.backoff),
+            start_timeout: span(limits.start_timeout, usual.start_timeout),
+            stall: span(limits.stall, usual.stall),
+            timeout: span(limits.timeout, usual.timeout),
+            idle: span(limits.idle, usual.idle),
+            wait_for_quota: retry.wait_for_quota.unwrap_or(usual.wait_for_quota),
+            daily: self.budget.daily.into(),
+            reserve_cost: self.budget.reserve_cost.map_or(usual.reserve_cost, |it| it.0),
+            reserve_tokens: self.budget.reserve_tokens.unwrap_or(usual.reserve_tokens),
+            prices: self.prices.clone(),
+            tiers: self.tiers.clone(),
+            approvals: self.approvals,
+            permission_tool: self.permission_tool.clone(),
+            private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
+            utc_offset_seconds: jiff::tz::TimeZone::system().to_offset(jiff::Timestamp::now()).seconds(),
+            vendor_command: adapter::vendor_command,
+        }
+    }
+}

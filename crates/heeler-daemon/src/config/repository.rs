@@ -1,0 +1,41 @@
+//! A repository's own `.heeler/config.toml`, which can only tighten.
+
+use std::path::Path;
+
+use heeler_core::authority::Mode;
+use heeler_core::refusal::Refusal;
+use heeler_core::usage::Caps;
+use heeler_home::Home;
+use serde::Deserialize;
+
+use super::file;
+use super::value::CapsEntry;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ceilings {
+    permissions: Option<Mode>,
+    budget: CapsEntry,
+}
+
+impl Ceilings {
+    /// From the root of the repository around `directory`, else from `directory` itself.
+    pub fn load(directory: &Path, home: &Home) -> Result<Self, Refusal> {
+        let root = directory.ancestors().find(|folder| folder.join(".git").exists());
+        let path = root.unwrap_or(directory).join(".heeler/config.toml");
+        if path.canonicalize().ok() == home.config_file().canonicalize().ok() {
+            return Ok(Self::default());
+        }
+        file::read(&path).map_err(|refusal: Refusal| {
+            refusal.hint("a repository's config can only set `permissions` and [budget], and only to tighten")
+        })
+    }
+
+    pub fn mode(&self, wanted: Option<Mode>) -> Mode {
+        wanted.unwrap_or_default().min(self.permissions.unwrap_or(Mode::Full))
+    }
+
+    pub fn caps(&self) -> Caps {
+        self.budget.into()
+    }
+}

@@ -1,0 +1,48 @@
+//! Values as people write them in config.
+
+use std::time::Duration;
+
+use heeler_core::usage::{Caps, Usd};
+use serde::Deserialize;
+
+/// Such as `"90s"` or `"1h 30m"`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Span(pub Duration);
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let parsed = text.parse::<jiff::SignedDuration>().ok().filter(|span| span.is_positive());
+        let span = parsed.map(|span| Self(span.unsigned_abs()));
+        span.ok_or_else(|| format!("`{text}` is no length of time, such as \"90s\" or \"2h\""))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Dollars(pub Usd);
+
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(amount: f64) -> Result<Self, Self::Error> {
+        let is_amount = amount.is_finite() && amount >= 0.0;
+        is_amount.then(|| Self(amount.into())).ok_or("an amount of dollars is 0 or more")
+    }
+}
+
+#[derive(Default, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CapsEntry {
+    cost: Option<Dollars>,
+    tokens: Option<u64>,
+    time: Option<Span>,
+}
+
+impl From<CapsEntry> for Caps {
+    fn from(entry: CapsEntry) -> Self {
+        Self { cost: entry.cost.map(|it| it.0), tokens: entry.tokens, time: entry.time.map(|it| it.0.into()) }
+    }
+}

@@ -1,0 +1,101 @@
+//! The handle through which every interface reaches the engine.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use heeler_agents::pool::Pool;
+use heeler_core::Core;
+use heeler_core::authority::Principal;
+use heeler_core::id::{Owner, RunId, TokenId};
+use heeler_core::refusal::Refusal;
+use heeler_home::Home;
+use tokio::sync::broadcast::{self, error::RecvError};
+use tokio_util::sync::CancellationToken;
+
+use crate::api::Handle;
+use crate::engine::Mailbox;
+use crate::transcript::Transcripts;
+
+#[derive(Clone)]
+pub struct Daemon {
+    pub(crate) home: Home,
+    pub(crate) address: SocketAddr,
+    pub(crate) mailbox: Mailbox,
+    pub(crate) pool: Pool,
+    pub(crate) transcripts: Transcripts,
+    pub(crate) signals: Signals,
+}
+
+#[derive(Clone)]
+pub(crate) struct Signals {
+    /// Work whose views have changed.
+    pub changed: broadcast::Sender<Owner>,
+    pub revoked: broadcast::Sender<TokenId>,
+    pub exit: CancellationToken,
+    /// How many clients watch each run.
+    pub watchers: Arc<Mutex<BTreeMap<RunId, usize>>>,
+}
+
+/// Wakes when one owner's views may have changed.
+pub(crate) struct Changes {
+    owner: Owner,
+    receiver: broadcast::Receiver<Owner>,
+}
+
+impl Signals {
+    pub fn new() -> Self {
+        Self {
+            changed: broadcast::Sender::new(256),
+            revoked: broadcast::Sender::new(16),
+            exit: CancellationToken::new(),
+            watchers: Arc::default(),
+        }
+    }
+}
+
+impl Daemon {
+    pub(crate) async fn call<R: Handle>(&self, by: Principal, route: R) -> Result<R::Reply, Refusal> {
+        route.handle(self, by).await
+    }
+
+    pub(crate) fn changes(&self, owner: Owner) -> Changes {
+        Changes { owner, receiver: self.signals.changed.subscribe() }
+    }
+
+    /// Waits until `ready` gives something for the owner's committed state.
+    pub(crate) async fn until<T: Send + 'static>(
+        &self,
+        owner: Owner,
+        ready: impl Fn(&Core) -> Option<T> + Clone + Send + 'static,
+    ) -> Result<T, Refusal> {
+        loop {
+            let mut changes = self.changes(owner);
+            match self.mailbox.read_work(owner, ready.clone()).await? {
+                Some(value) => return Ok(value),
+                None => changes.next().await,
+            }
+        }
+    }
+
+    /// Returns when the principal's token is revoked; never, for one that has none.
+    pub(crate) async fn revocation(&self, of: Principal) {
+        let Principal::Remote { token, .. } = of else { return std::future::pending().await };
+        let mut revoked = self.signals.revoked.subscribe();
+        let stands = move |core: &Core| core.tokens().iter().any(|known| known.id == token);
+        while self.mailbox.read(stands).await == Ok(true) {
+            revoked.recv().await.ok();
+        }
+    }
+}
+
+impl Changes {
+    pub async fn next(&mut self) {
+        loop {
+            match self.receiver.recv().await {
+                Ok(owner) if owner != self.owner => {}
+                Ok(_) | Err(RecvError::Lagged(_) | RecvError::Closed) => return,
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The thread that drives the core: commands in, one commit for each batch, then effects out.
+
+mod clock;
+mod mailbox;
+mod script;
+mod world;
+
+use std::collections::VecDeque;
+use std::sync::mpsc::Receiver;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use std::{io, mem, panic, process};
+
+use heeler_core::Core;
+use heeler_core::agent::Attempt;
+use heeler_core::authority::Principal;
+use heeler_core::command::Command;
+use heeler_core::id::Owner;
+use heeler_core::refusal::Refusal;
+use heeler_core::settings::Settings;
+use heeler_core::work::Work;
+use heeler_store::Store;
+
+use clock::Clock;
+pub use clock::now;
+pub use mailbox::Mailbox;
+use mailbox::{Call, Message, Read, Reply};
+pub use world::World;
+
+/// Keeps a flood of reports from delaying a commit for long.
+const LARGEST_BATCH: usize = 1024;
+const STORE_RETRY: Duration = Duration::from_secs(1);
+
+/// A wait does not count time that the machine sleeps, so no deadline is trusted to one for long.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+pub struct Engine {
+    pub core: Core,
+    pub store: Store,
+    /// Why nothing can be stored, while that lasts.
+    pub store_error: Option<Refusal>,
+    pub world: World,
+    clock: Clock,
+    /// What effects have answered on the spot.
+    own: VecDeque<Command>,
+    /// Commands since the last commit that nothing would send again.
+    unrepeatable: Vec<Command>,
+    replies: Vec<(Reply, Result<(), Refusal>)>,
+    reads: Vec<Read>,
+}
+
+impl Engine {
+    pub fn restore(store: Store, settings: Settings, world: World) -> Result<Self, Refusal> {
+        world.drop_stray_environments(&store.live_owners()?);
+        Ok(Self {
+            core: restored_core(&store, settings)?,
+            store,
+            store_error: None,
+            world,
+            clock: Clock::new(),
+            own: VecDeque::new(),
+            unrepeatable: Vec::new(),
+            replies: Vec::new(),
+            reads: Vec::new(),
+        })
+    }
+
+    /// `messages` begins with what the pool had to report on the attempts that it holds.
+    pub fn spawn(mut self, messages: Receiver<Message>, held: Vec<Attempt>) -> io::Result<JoinHandle<()>> {
+        self.world.tell(Command::Recover { held: Some(held) });
+        thread::Builder::new().name("engine".into()).spawn(move || {
+            // A daemon without its engine would hold the lock and do nothing. The next one recovers.
+            if panic::catch_unwind(panic::AssertUnwindSafe(|| self.run(&messages))).is_err() {
+                process::abort();
+            }
+        })
+    }
+
+    fn run(&mut self, messages: &Receiver<Message>) {
+        loop {
+            let first = match self.patience() {
+                Some(patience) => messages.recv_timeout(patience).ok(),
+                None => messages.recv().ok(),
+            };
+            self.probe_store();
+            if let Some(slept) = self.clock.jump() {
+                self.take(Call::own(Command::Woke(slept)));
+            }
+            while let Some(command) = self.own.pop_front() {
+                self.take(Call::own(command));
+            }
+            for message in first.into_iter().chain(messages.try_iter().take(LARGEST_BATCH)) {
+                match message {
+                    Message::Call(call) => self.take(*call),
+                    Message::Read(read) => self.reads.push(read),
+                    Message::Exit => return self.commit(),
+                }
+            }
+            self.take(Call::own(Command::Tick));
+            self.commit();
+            mem::take(&mut self.reads).into_iter().for_each(|read| read(self));
+        }
+    }
+
+    fn patience(&self) -> Option<Duration> {
+        if self.store_error.is_some() {
+            Some(STORE_RETRY)
+        } else if self.own.is_empty() {
+            self.core.next_deadline().map(|deadline| deadline.since(now()).min(LONGEST_WAIT))
+        } else {
+            Some(Duration::ZERO)
+        }
+    }
+
+    fn take(&mut self, call: Call) {
+        if matches!(call.command, Command::Report(_) | Command::Recover { held: Some(_) }) {
+            self.unrepeatable.push(call.command.clone());
+        }
+        let result = self.store_error.clone().map_or(Ok(()), Err).and_then(|()| {
+            let owner = call.command.owner();
+            owner.map(|owner| self.load(owner)).transpose()?;
+            self.core.handle(call.command, call.by, now())?;
+            // The file must be there before the commit, and a refused caller must not replace it.
+            let busy = owner.filter(|owner| self.core.work(*owner).is_some_and(Work::is_busy));
+            if let Some((owner, environment)) = busy.zip(call.environment) {
+                self.world.save_environment(owner, &environment).inspect_err(|it| self.fail(it.clone()))?;
+            }
+            Ok(())
+        });
+        self.replies.extend(call.reply.map(|reply| (reply, result)));
+    }
+
+    /// Brings stored work into memory, with whatever started it.
+    pub fn load(&mut self, owner: Owner) -> Result<(), Refusal> {
+        load(&mut self.core, &self.store, owner)
+    }
+
+    fn commit(&mut self) {
+        if self.store_error.is_none() {
+            let batch = self.core.take_batch();
+            match self.store.commit(&batch) {
+                Ok(()) => {
+                    self.unrepeatable.clear();
+                    self.own.extend(self.world.perform(batch, &self.core));
+                }
+                Err(refusal) => self.fail(refusal),
+            }
+        }
+        for (reply, result) in self.replies.drain(..) {
+            reply.send(self.store_error.clone().map_or(result, Err)).ok();
+        }
+    }
+
+    /// Drops all that is not committed. None of it has had an effect, so the store is still true.
+    fn fail(&mut self, refusal: Refusal) {
+        tracing::error!("{}", refusal.in_full());
+        self.store_error = Some(refusal);
+        self.core = restored_core(&self.store, self.core.settings().clone()).unwrap_or_else(|refusal| {
+            tracing::error!("{}", refusal.in_full());
+            process::exit(1)
+        });
+    }
+
+    fn probe_store(&mut self) {
+        if self.store_error.is_some() && self.clock.may_retry() && self.store.probe().is_ok() {
+            tracing::info!("the store can be written again");
+            self.store_error = None;
+            self.own = mem::take(&mut self.unrepeatable).into();
+            self.own.push_back(Command::Recover { held: None });
+        }
+    }
+}
+
+fn restored_core(store: &Store, settings: Settings) -> Result<Core, Refusal> {
+    let seed = getrandom::u64().expect("the system has a source of randomness");
+    let mut core = Core::new(settings, store.machine()?, store.last_day()?, seed);
+    store.live_owners()?.into_iter().try_for_each(|owner| load(&mut core, store, owner))?;
+    Ok(core)
+}
+
+fn load(core: &mut Core, store: &Store, owner: Owner) -> Result<(), Refusal> {
+    if core.work(owner).is_none()
+        && let Some(work) = store.work(owner)?
+    {
+        core.restore(work, now());
+    }
+    let parent = core.work(owner).and_then(|work| work.parent());
+    parent.map_or(Ok(()), |parent| load(core, store, parent))
+}
+
+impl Call {
+    fn own(command: Command) -> Self {
+        Self { command, by: Principal::System, environment: None, reply: None }
+    }
+}

@@ -1,0 +1,107 @@
+//! A daemon's life, from taking the home's lock to giving it up.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use heeler_agents::pool::Pool;
+use heeler_core::refusal::{Code, Refusal};
+use heeler_home::{Home, SocketPath};
+use heeler_store::Store;
+use tokio::net::{TcpListener, UnixListener};
+
+use crate::config::Config;
+use crate::daemon::{Daemon, Signals};
+use crate::engine::{Engine, Mailbox, World};
+use crate::transcript::Transcripts;
+use crate::{VERSION, api};
+
+/// For replies and last updates to reach their clients.
+const FAREWELL: Duration = Duration::from_millis(300);
+const HOME_CHECK: Duration = Duration::from_secs(5);
+
+/// Returns when the daemon is told to stop, and at once if the home has a daemon already.
+pub fn serve(home: Home) -> Result<(), Refusal> {
+    // A closed terminal must not end it. This fails only where it leads a session already.
+    rustix::process::setsid().ok();
+    let Some(_lock) = home.create().and_then(|()| home.lock()).map_err(|it| unusable(&home, &it))? else {
+        return Ok(());
+    };
+    let config = Config::load(&home)?;
+    let store = Store::open(&home.store())?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| unusable(&home, &error))?;
+    let served = runtime.block_on(run(&home, config, store));
+    runtime.shutdown_background();
+    served
+}
+
+async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
+    let unusable = |error: io::Error| unusable(home, &error);
+    let listen = config.server.listen;
+    let network = TcpListener::bind(listen).await.map_err(|error| {
+        Code::BadConfig
+            .because(format!("the daemon cannot listen on {listen}: {error}"))
+            .hint(format!("change `listen` under [server] in {}", home.config_file().display()))
+    })?;
+    let address = network.local_addr().map_err(unusable)?;
+
+    let (sender, messages) = mpsc::channel();
+    let (mailbox, transcripts) = (Mailbox::new(sender), Transcripts::new(home.clone()));
+    let report = {
+        let (mailbox, transcripts) = (mailbox.clone(), transcripts.clone());
+        move |report| {
+            transcripts.record(&report);
+            mailbox.tell(heeler_core::command::Command::Report(report));
+        }
+    };
+    let heeler = std::env::current_exe().map_err(unusable)?;
+    let (pool, held) = Pool::start(home.clone(), heeler, report).await.map_err(unusable)?;
+    let daemon = Daemon { home: home.clone(), address, mailbox, pool, transcripts, signals: Signals::new() };
+    let engine = Engine::restore(store, config.settings(home), World::new(daemon.clone()))?;
+    let engine = engine.spawn(messages, held).map_err(unusable)?;
+
+    let socket = bind(home).map_err(unusable)?;
+    log_to_file(home).map_err(unusable)?;
+    tracing::info!("heeler {VERSION} serves on {address}");
+    let server = tokio::spawn(api::serve(daemon.clone(), socket, network));
+    tokio::select! {
+        () = daemon.signals.exit.cancelled() => {}
+        () = home_is_gone(home) => daemon.pool.end_all().await,
+    }
+    fs::remove_file(home.socket()).ok();
+    tokio::time::timeout(FAREWELL, server).await.ok();
+    daemon.mailbox.exit();
+    engine.join().ok();
+    Ok(())
+}
+
+fn bind(home: &Home) -> io::Result<UnixListener> {
+    // With the lock held, a socket that is there is a dead daemon's.
+    fs::remove_file(home.socket()).ok();
+    let listener = UnixListener::bind(SocketPath::new(&home.socket())?)?;
+    fs::set_permissions(home.socket(), fs::Permissions::from_mode(0o600))?;
+    Ok(listener)
+}
+
+/// Until now, standard error went to the client that waits for the daemon to start.
+fn log_to_file(home: &Home) -> io::Result<()> {
+    let log = File::options().create(true).append(true).open(home.log()).or_else(|_| File::create("/dev/null"))?;
+    rustix::stdio::dup2_stderr(&log)?;
+    tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false).init();
+    Ok(())
+}
+
+async fn home_is_gone(home: &Home) {
+    while home.last_daemon() == Some(std::process::id()) {
+        tokio::time::sleep(HOME_CHECK).await;
+    }
+}
+
+fn unusable(home: &Home, error: &io::Error) -> Refusal {
+    Code::Store
+        .because(format!("the daemon cannot start in {}: {error}", home.state.display()))
+        .hint("check that folder's permissions and free space, or set HEELER_HOME to another")
+}

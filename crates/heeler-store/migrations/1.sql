@@ -1,0 +1,26 @@
+-- The journal. `owner` is a run or a background session, or '' for the machine.
+CREATE TABLE events (
+    seq   INTEGER PRIMARY KEY,
+    owner TEXT NOT NULL,
+    at    INTEGER NOT NULL,
+    body  TEXT NOT NULL
+) STRICT;
+CREATE INDEX events_by_owner ON events (owner);
+
+-- Owners that a starting daemon restores.
+CREATE TABLE live (owner TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- Every run, session and ask, to list and find them without reading events.
+CREATE TABLE listings (
+    seq   INTEGER PRIMARY KEY,
+    kind  TEXT NOT NULL,
+    id    TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    view  TEXT,
+    UNIQUE (kind, id)
+) STRICT;
+CREATE INDEX listings_by_kind ON listings (kind);
+
+CREATE TABLE days (number INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
+
+CREATE TABLE audit (seq INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;

@@ -1,0 +1,74 @@
+//! Reading state and history back.
+
+use heeler_core::authority::AuditEntry;
+use heeler_core::budget::Day;
+use heeler_core::id::Owner;
+use heeler_core::machine;
+use heeler_core::refusal::Refusal;
+use heeler_core::run::RunView;
+use heeler_core::session::SessionView;
+use heeler_core::time::Time;
+use heeler_core::work::Work;
+use rusqlite::{Params, params};
+use serde::de::DeserializeOwned;
+
+use crate::column::AsJson;
+use crate::{Kind, MACHINE, Store};
+
+impl Store {
+    pub fn machine(&self) -> Result<Vec<machine::Event>, Refusal> {
+        self.column("SELECT body FROM events WHERE owner = ? ORDER BY seq", [MACHINE])
+    }
+
+    pub fn last_day(&self) -> Result<Day, Refusal> {
+        Ok(self.column("SELECT body FROM days ORDER BY number DESC LIMIT 1", [])?.pop().unwrap_or_default())
+    }
+
+    pub fn live_owners(&self) -> Result<Vec<Owner>, Refusal> {
+        self.column("SELECT owner FROM live", [])
+    }
+
+    pub fn work(&self, owner: Owner) -> Result<Option<Work>, Refusal> {
+        self.with(|connection| {
+            let live = connection.prepare_cached("SELECT 1 FROM live WHERE owner = ?")?.exists([AsJson(owner)])?;
+            let mut query = connection.prepare_cached("SELECT at, body FROM events WHERE owner = ? ORDER BY seq")?;
+            let events = query.query_map([owner.to_string()], |row| Ok((Time(row.get(0)?), row.get::<_, AsJson<_>>(1)?.0)))?;
+            Work::replay(owner, live, events)
+        })
+    }
+
+    /// Newest first. The view of live work may be out of date.
+    pub fn runs(&self, limit: u32) -> Result<Vec<RunView>, Refusal> {
+        self.views(Kind::Run, limit)
+    }
+
+    /// Newest first. The view of live work may be out of date.
+    pub fn sessions(&self, limit: u32) -> Result<Vec<SessionView>, Refusal> {
+        self.views(Kind::Session, limit)
+    }
+
+    /// The newest entries, oldest first.
+    pub fn audit(&self, limit: u32) -> Result<Vec<AuditEntry>, Refusal> {
+        self.column("SELECT body FROM (SELECT * FROM audit ORDER BY seq DESC LIMIT ?) ORDER BY seq", [limit])
+    }
+
+    /// Up to five ids that start with `prefix`, in order, each with its owner.
+    pub fn find(&self, kind: Kind, prefix: &str) -> Result<Vec<(String, Owner)>, Refusal> {
+        self.with(|connection| {
+            let mut query = connection.prepare_cached(
+                "SELECT id, owner FROM listings WHERE kind = ?1 AND id >= ?2 AND id < ?2 || '~' ORDER BY id LIMIT 5",
+            )?;
+            query.query_map([kind.name(), prefix], |row| Ok((row.get(0)?, row.get::<_, AsJson<_>>(1)?.0)))?.collect()
+        })
+    }
+
+    fn views<T: DeserializeOwned>(&self, kind: Kind, limit: u32) -> Result<Vec<T>, Refusal> {
+        self.column("SELECT view FROM listings WHERE kind = ? ORDER BY seq DESC LIMIT ?", params![kind.name(), limit])
+    }
+
+    fn column<T: DeserializeOwned>(&self, sql: &str, values: impl Params) -> Result<Vec<T>, Refusal> {
+        self.with(|connection| {
+            connection.prepare_cached(sql)?.query_map(values, |row| Ok(row.get::<_, AsJson<T>>(0)?.0))?.collect()
+        })
+    }
+}
