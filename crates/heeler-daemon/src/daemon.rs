@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
-use heeler_agents::pool::Pool;
+use heeler_agents::Pool;
 use heeler_core::Core;
 use heeler_core::authority::Principal;
 use heeler_core::id::{Owner, RunId, TokenId};

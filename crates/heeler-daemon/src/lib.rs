@@ -2,13 +2,13 @@
 
 mod agent_files;
 mod api;
-mod attach;
+pub mod attach;
 mod config;
 mod daemon;
 mod engine;
 mod permission_tool;
 mod serve;
-mod transcript;
+pub mod transcript;
 
 pub use daemon::Daemon;
 pub use serve::serve;

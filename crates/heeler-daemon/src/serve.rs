@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use heeler_agents::pool::Pool;
+use heeler_agents::Pool;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::{Home, SocketPath};
 use heeler_store::Store;

@@ -92,8 +92,9 @@ impl Pool {
     }
 
     /// Returns when the owner's processes are gone. An attempt that was still open in one is lost.
-    pub async fn retire(&self, owner: Owner) {
-        self.end(Some(owner)).await;
+    /// It takes its place among the orders at the call, not when it is awaited.
+    pub fn retire(&self, owner: Owner) -> impl Future<Output = ()> + use<> {
+        self.end(Some(owner))
     }
 
     /// Retires every owner within 3 s. After it no process starts, and no keeper starts a daemon.
@@ -101,10 +102,10 @@ impl Pool {
         self.end(None).await;
     }
 
-    async fn end(&self, owner: Option<Owner>) {
+    fn end(&self, owner: Option<Owner>) -> impl Future<Output = ()> + use<> {
         let (done, wait) = oneshot::channel();
         self.calls.send(Call::End { owner, done }).ok();
-        wait.await.ok();
+        async move { wait.await.unwrap_or_default() }
     }
 
     /// Whose process this is, by the nearest keeper above it.

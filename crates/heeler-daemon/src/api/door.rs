@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use axum::serve::{IncomingStream, Listener};
-use heeler_agents::pool::{Caller, Pool};
+use heeler_agents::{Caller, Pool};
 use heeler_core::authority::Principal;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};

@@ -12,17 +12,17 @@ mod watch;
 
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
-use axum::extract::{DefaultBodyLimit, State, WebSocketUpgrade};
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::post;
 use axum::{Extension, Json, Router, middleware};
 use heeler_core::api::{self, Route};
 use heeler_core::authority::Principal;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, UnixListener};
 
-use crate::{Daemon, attach};
+use crate::Daemon;
 use door::{Arrival, Network, Socket};
 
 const LARGEST_BODY: usize = 16 << 20;
@@ -67,7 +67,6 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::ListAudit>())
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
-        .route("/ws", get(upgrade))
         .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), door::admit))
@@ -91,15 +90,6 @@ fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
     let body = body.map_err(|_| Code::TooLarge.because(format!("a call may hold {} MiB", LARGEST_BODY >> 20)))?;
     serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
         .map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))
-}
-
-async fn upgrade(State(daemon): State<Daemon>, Extension(by): Extension<Principal>, upgrade: WebSocketUpgrade) -> Response {
-    attach::limit(upgrade).on_upgrade(async move |socket| {
-        tokio::select! {
-            () = attach::serve(socket, daemon.clone(), by) => {}
-            () = daemon.revocation(by) => {}
-        }
-    })
 }
 
 struct Refused(Refusal);

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 
-use heeler_agents::{adapter, os};
+use heeler_agents::{adapter, free_memory};
 use heeler_core::agent::Tier;
 use heeler_core::budget::Price;
 use heeler_core::refusal::Refusal;
@@ -98,7 +98,7 @@ impl Config {
         let real = |path: std::path::PathBuf| path.canonicalize().unwrap_or(path);
         Settings {
             slots: limits.machine_concurrency.map(NonZeroU32::get),
-            free_room: (os::free_memory() / AGENT_BYTES).clamp(2, 512) as u32,
+            free_room: (free_memory() / AGENT_BYTES).clamp(2, 512) as u32,
             run_concurrency: limits.concurrency.map_or(usual.run_concurrency, NonZeroU32::get),
             attempts: retry.attempts.map_or(usual.attempts, NonZeroU32::get),
             backoff: span(retry.backoff, usual.backoff),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use heeler_agents::os::Awake;
+use heeler_agents::Awake;
 use heeler_core::api::{Environment, Place};
 use heeler_core::ask::{AskView, Verdict};
 use heeler_core::authority::Principal;
