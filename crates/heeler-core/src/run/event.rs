@@ -49,7 +49,7 @@ pub enum Event {
 }
 
 impl Run {
-    pub fn apply(&mut self, event: &Event, at: Time) {
+    pub(crate) fn apply(&mut self, event: &Event, at: Time) {
         match event {
             Event::Started(plan) | Event::Replanned(plan) => self.plan = plan.clone(),
             Event::Resumed { plan, edited } => {

@@ -77,11 +77,11 @@ enum Pending {
 }
 
 #[derive(Debug)]
-pub(crate) struct Run {
-    pub id: RunId,
-    pub plan: Arc<Plan>,
+pub struct Run {
+    pub(crate) id: RunId,
+    pub(crate) plan: Arc<Plan>,
     rest: Option<Rest>,
-    pub clock: Stopwatch,
+    pub(crate) clock: Stopwatch,
     /// Counts resumes. Only what the newest pass has called for is shown, and is worked on.
     pass: u32,
     /// Of every pass, by number from 1.
@@ -96,7 +96,7 @@ pub(crate) struct Run {
     /// Requests that are ready for a claim, by agent.
     queues: BTreeMap<Arc<str>, BTreeSet<u32>>,
     claimed: BTreeSet<u32>,
-    pub counts: Counts,
+    pub(crate) counts: Counts,
     phases: Vec<PhaseView>,
     phase: Option<String>,
     items: Items,
@@ -106,16 +106,16 @@ pub(crate) struct Run {
     narrated: usize,
     last_log: Option<usize>,
     /// The sum and number of answered requests' spending.
-    pub measured: (Spend, u64),
-    pub measured_agents: BTreeSet<String>,
+    pub(crate) measured: (Spend, u64),
+    pub(crate) measured_agents: BTreeSet<String>,
     /// The highest budget threshold told, and of which caps.
-    pub told: Option<(Caps, u32)>,
+    pub(crate) told: Option<(Caps, u32)>,
     models: BTreeSet<String>,
     /// Grows with each replay that the daemon did not survive.
     suspicion: u32,
     /// What only the running script knows.
     script: Option<LiveScript>,
-    pub progress_at: Time,
+    pub(crate) progress_at: Time,
     /// When it last got a claim, counted in claims of all runs.
     served: u64,
 }
@@ -129,7 +129,7 @@ struct LiveScript {
 }
 
 impl Run {
-    pub fn new(id: RunId, plan: &Arc<Plan>, at: Time) -> Self {
+    pub(crate) fn new(id: RunId, plan: &Arc<Plan>, at: Time) -> Self {
         let mut run = Self {
             id,
             plan: plan.clone(),
@@ -165,24 +165,24 @@ impl Run {
         run
     }
 
-    pub fn is_under_way(&self) -> bool {
+    pub(crate) fn is_under_way(&self) -> bool {
         self.rest.is_none()
     }
 
-    pub fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.is_under_way() || !self.claimed.is_empty()
     }
 
-    pub fn request(&self, number: u32) -> &Request {
+    pub(crate) fn request(&self, number: u32) -> &Request {
         &self.requests[number as usize - 1]
     }
 
-    pub fn has_request(&self, number: u32) -> bool {
+    pub(crate) fn has_request(&self, number: u32) -> bool {
         (1..=self.requests.len()).contains(&(number as usize))
     }
 
     /// The script waits for this request, or will on a resume.
-    pub fn awaits(&self, number: u32) -> bool {
+    pub(crate) fn awaits(&self, number: u32) -> bool {
         let request = self.request(number);
         !self.is_over() && request.pass == self.pass && request.outcome.is_none()
     }

@@ -41,32 +41,32 @@ pub enum Release {
 }
 
 #[derive(Debug)]
-pub(crate) struct Request {
-    pub key: Key,
-    pub call: AgentCall,
-    pub agent: Arc<str>,
+pub struct Request {
+    pub(crate) key: Key,
+    pub(crate) call: AgentCall,
+    pub(crate) agent: Arc<str>,
     /// The newest pass that called for it.
-    pub pass: u32,
-    pub claim: Option<u32>,
-    pub claims: u32,
-    pub expired_claims: u32,
-    pub retry_at: Option<Time>,
-    pub outcome: Option<Outcome>,
-    pub corrections: u32,
-    pub denied: bool,
-    pub alone: bool,
+    pub(crate) pass: u32,
+    pub(crate) claim: Option<u32>,
+    pub(crate) claims: u32,
+    pub(crate) expired_claims: u32,
+    pub(crate) retry_at: Option<Time>,
+    pub(crate) outcome: Option<Outcome>,
+    pub(crate) corrections: u32,
+    pub(crate) denied: bool,
+    pub(crate) alone: bool,
     /// Its conversation holds nothing to go on from.
-    pub afresh: bool,
+    pub(crate) afresh: bool,
     /// Since it was last opened: failed attempts, and answers that broke the schema.
-    pub failures: u32,
-    pub wrong_answers: u32,
+    pub(crate) failures: u32,
+    pub(crate) wrong_answers: u32,
     replayed: bool,
     /// Runs while it waits or is claimed, and starts over with its first claim.
-    pub clock: Stopwatch,
+    pub(crate) clock: Stopwatch,
 }
 
 impl Request {
-    pub fn new(key: Key, call: &AgentCall, default_agent: &str, at: Time) -> Self {
+    pub(crate) fn new(key: Key, call: &AgentCall, default_agent: &str, at: Time) -> Self {
         let mut clock = Stopwatch::default();
         clock.set_running(true, at);
         Self {
@@ -90,11 +90,11 @@ impl Request {
         }
     }
 
-    pub fn is_ready(&self) -> bool {
+    pub(crate) fn is_ready(&self) -> bool {
         self.outcome.is_none() && self.claim.is_none() && self.retry_at.is_none()
     }
 
-    pub fn enlist(&mut self, pass: u32, call: Option<&AgentCall>, at: Time) {
+    pub(crate) fn enlist(&mut self, pass: u32, call: Option<&AgentCall>, at: Time) {
         (self.pass, self.replayed) = (pass, self.outcome == Some(Outcome::Done));
         if let Some(call) = call {
             self.call = call.clone();
@@ -102,7 +102,7 @@ impl Request {
         self.clock.set_running(self.outcome.is_none() && (self.claims == 0 || self.claim.is_some()), at);
     }
 
-    pub fn claim(&mut self, at: Time) {
+    pub(crate) fn claim(&mut self, at: Time) {
         if self.claims == 0 {
             self.clock = Stopwatch::default();
         }
@@ -111,12 +111,12 @@ impl Request {
         self.clock.set_running(true, at);
     }
 
-    pub fn correct(&mut self) {
+    pub(crate) fn correct(&mut self) {
         self.corrections += 1;
         self.wrong_answers += 1;
     }
 
-    pub fn release(&mut self, release: &Release, at: Time) {
+    pub(crate) fn release(&mut self, release: &Release, at: Time) {
         (self.claim, self.afresh) = (None, *release == Release::Afresh);
         self.clock.set_running(false, at);
         match release {
@@ -130,13 +130,13 @@ impl Request {
         }
     }
 
-    pub fn settle(&mut self, outcome: &Outcome, at: Time) {
+    pub(crate) fn settle(&mut self, outcome: &Outcome, at: Time) {
         (self.claim, self.retry_at, self.outcome) = (None, None, Some(outcome.clone()));
         self.clock.set_running(false, at);
     }
 
     /// Readies it for a resume. True if its outcome no longer stands.
-    pub fn reopen(&mut self, keep_skip: bool) -> bool {
+    pub(crate) fn reopen(&mut self, keep_skip: bool) -> bool {
         self.retry_at = None;
         let failed = match self.outcome {
             None | Some(Outcome::Done) => false,
@@ -151,7 +151,7 @@ impl Request {
     }
 
     /// What it adds to its run's and its phase's counts.
-    pub fn counts(&self) -> Counts {
+    pub(crate) fn counts(&self) -> Counts {
         let answered = self.outcome == Some(Outcome::Done);
         Counts {
             total: 1,
@@ -166,7 +166,7 @@ impl Request {
         }
     }
 
-    pub fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         crate::session::name_from(self.call.label.as_deref().unwrap_or(&self.call.prompt))
     }
 }

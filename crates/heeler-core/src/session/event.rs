@@ -41,7 +41,7 @@ impl Event {
 }
 
 impl Session {
-    pub fn apply(&mut self, event: &Event, at: Time) {
+    pub(crate) fn apply(&mut self, event: &Event, at: Time) {
         match event {
             Event::Created { name, agent } => (self.name, self.agent) = (name.clone(), agent.clone()),
             Event::Renamed(name) => self.name = name.clone(),
@@ -81,7 +81,7 @@ impl Session {
         self.wind_clock(at);
     }
 
-    pub fn note_ask(&mut self, ask: &Ask, at: Time) {
+    pub(crate) fn note_ask(&mut self, ask: &Ask, at: Time) {
         if ask.closure.is_some() {
             self.open_asks.remove(&ask.id);
         } else if let (Some(stay), Blocked::Call { call, .. }) = (&mut self.stay, &ask.blocks) {

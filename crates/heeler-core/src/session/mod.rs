@@ -31,28 +31,28 @@ use crate::time::{Stopwatch, Time};
 use crate::{Core, work};
 
 #[derive(Debug)]
-pub(crate) struct Session {
-    pub id: SessionId,
-    pub name: String,
-    pub agent: String,
+pub struct Session {
+    pub(crate) id: SessionId,
+    pub(crate) name: String,
+    pub(crate) agent: String,
     started_at: Time,
     /// Any sign of life, for the time-outs.
-    pub active_at: Time,
+    pub(crate) active_at: Time,
     /// Model output or a tool call. A restart or a retry is no progress.
-    pub progress_at: Time,
+    pub(crate) progress_at: Time,
     /// Of the newest attempt.
-    pub spec: Option<Arc<Spec>>,
-    pub vendor_id: Option<String>,
+    pub(crate) spec: Option<Arc<Spec>>,
+    pub(crate) vendor_id: Option<String>,
     reported_model: Option<String>,
     /// Over all attempts.
-    pub spent: Spend,
-    pub wrote: bool,
+    pub(crate) spent: Spend,
+    pub(crate) wrote: bool,
     attempts: u32,
     turns: u32,
     /// The attempt that has a process, until that is gone.
-    pub stay: Option<Stay>,
+    pub(crate) stay: Option<Stay>,
     /// How the newest attempt ends, from the moment that is decided.
-    pub ending: Option<Ending>,
+    pub(crate) ending: Option<Ending>,
     /// Messages that wait for the present turn to end.
     inbox: VecDeque<Arc<str>>,
     open_asks: BTreeSet<AskId>,
@@ -106,7 +106,7 @@ pub enum Ending {
 }
 
 impl Session {
-    pub fn new(id: SessionId, at: Time) -> Self {
+    pub(crate) fn new(id: SessionId, at: Time) -> Self {
         Self {
             id,
             name: String::new(),
@@ -129,20 +129,20 @@ impl Session {
         }
     }
 
-    pub fn attempt(&self) -> Option<Attempt> {
+    pub(crate) fn attempt(&self) -> Option<Attempt> {
         self.stay.as_ref().map(|_| Attempt { session: self.id, number: self.attempts })
     }
 
-    pub fn turn(&self) -> Option<&Turn> {
+    pub(crate) fn turn(&self) -> Option<&Turn> {
         self.stay.as_ref()?.turn.as_ref()
     }
 
-    pub fn model(&self) -> Option<&str> {
+    pub(crate) fn model(&self) -> Option<&str> {
         self.reported_model.as_deref().or(self.spec.as_ref()?.model.as_deref())
     }
 
     /// It has not ended, or its process has yet to.
-    pub fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         self.stay.is_some() || !self.has_ended()
     }
 
@@ -151,11 +151,11 @@ impl Session {
     }
 
     /// It has a process that is neither closing nor about to.
-    pub fn takes_turns(&self) -> bool {
+    pub(crate) fn takes_turns(&self) -> bool {
         self.ending.is_none() && self.stay.as_ref().is_some_and(|stay| stay.suspended_at.is_none())
     }
 
-    pub fn waits_for_person(&self) -> bool {
+    pub(crate) fn waits_for_person(&self) -> bool {
         match self.ending {
             None => !self.open_asks.is_empty() || self.turn().is_none(),
             Some(_) => !self.has_ended(),
@@ -163,7 +163,7 @@ impl Session {
     }
 
     /// All that the pool must have heard for the attempt to be where its state says.
-    pub fn standing_orders(&self) -> Vec<Order> {
+    pub(crate) fn standing_orders(&self) -> Vec<Order> {
         let (Some(stay), Some(spec)) = (&self.stay, &self.spec) else { return Vec::new() };
         if self.ending.is_some() {
             return vec![Order::Close];

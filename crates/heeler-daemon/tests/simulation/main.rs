@@ -1,0 +1,52 @@
+//! A seeded simulation of the core: crashes at any point, reboots, expired claims, late and double
+//! answers, failing agents, pauses and clock jumps.
+//!
+//! `HEELER_SEEDS=10000` runs more of them. Checks that hold at every commit are in `world.rs`.
+
+mod agents;
+mod disk;
+mod world;
+
+use heeler_core::run::{RunState, RunView};
+
+use world::World;
+
+const FAULTY_STEPS: u32 = 1500;
+/// A livelock fails instead of hanging.
+const MOST_STEPS: u32 = 200_000;
+
+fn play(seed: u64, faulty: bool) -> RunView {
+    let mut luck = fastrand::Rng::with_seed(!seed);
+    let calm = luck.u32(5..200);
+    let mut world = World::start(seed, faulty);
+    for step in 0..MOST_STEPS {
+        if faulty && step < FAULTY_STEPS && luck.u32(..calm) == 0 {
+            world.fault();
+        }
+        world.step();
+        if step % 50 == 0 {
+            world.commit(false);
+            let view = world.view();
+            if view.state.is_at_rest() && view.state != RunState::Paused && world.agents.are_gone() {
+                let winners = world.agents.tasks.values().filter(|task| task.starts_with("winner"));
+                assert_eq!(winners.count(), 1, "a replay changed a race or a budget reading");
+                return view;
+            }
+        }
+    }
+    panic!("the run never ends: {:#?}", world.view());
+}
+
+#[test]
+fn a_disturbed_run_ends_as_an_undisturbed_one() {
+    let undisturbed = play(0, false);
+    assert_eq!((undisturbed.state, undisturbed.counts.answered), (RunState::Finished, 15));
+    let seeds = std::env::var("HEELER_SEEDS").map_or(300, |seeds| seeds.parse().unwrap());
+    for seed in 0..seeds {
+        let disturbed = std::panic::catch_unwind(|| {
+            let view = play(seed, true);
+            assert_eq!((view.result, view.counts.total), (undisturbed.result.clone(), 15), "{:?}", view.reason);
+        });
+        assert!(disturbed.is_ok(), "seed {seed} fails");
+    }
+}
