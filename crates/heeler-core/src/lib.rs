@@ -10,6 +10,7 @@ pub mod id;
 pub mod json;
 pub mod refusal;
 pub mod run;
+pub mod schema;
 pub mod script;
 pub mod session;
 pub mod text;

@@ -1,0 +1,158 @@
+// The globals that wait for the host: `agent`, `ask`, `sleep` and timers.
+
+/** @typedef {Record<string, unknown>} Options */
+
+const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
+
+/** @type {Map<CallId, { resolve: (value: any) => void, stack: string }>} */
+const pending = new Map();
+
+/** Thousands of calls come from one place, and can share its trace. @type {Map<string, string>} */
+const stacks = new Map();
+
+/**
+ * @param {() => CallId} make What it throws, the promise rejects with.
+ * @returns {Promise<any>}
+ */
+function hostCall(make) {
+  const trace = here();
+  if (!stacks.has(trace)) stacks.set(trace, trace);
+  return new Promise((resolve) => pending.set(make(), { resolve, stack: stacks.get(trace) ?? "" }));
+}
+
+/**
+ * @param {CallId} call
+ * @param {boolean} fulfilled
+ * @param {string} text The value as JSON, or the message to reject with.
+ */
+function settle(call, fulfilled, text) {
+  const waiter = pending.get(call);
+  pending.delete(call);
+  if (fulfilled) return waiter?.resolve(parse(text));
+  const error = new Error(text);
+  install(error, "stack", waiter?.stack);
+  waiter?.resolve(Promise.reject(error));
+}
+
+/**
+ * @param {Options} options
+ * @param {string} name
+ */
+function nameOption(options, name) {
+  const value = options[name] ?? "";
+  if (typeof value !== "string") throw new TypeError(`the option ${name} must be a string`);
+  return value ? toLine(value) : undefined;
+}
+
+/**
+ * @param {Options} options
+ * @param {string} name
+ */
+function millisOption(options, name) {
+  const value = options[name];
+  if (typeof value !== "number" || !(value > 0)) return undefined;
+  return Math.min(Math.ceil(value), Number.MAX_SAFE_INTEGER);
+}
+
+/**
+ * @param {unknown} prompt
+ * @param {Options} options
+ * @param {string | undefined} phase
+ */
+function request(prompt, options, phase) {
+  if (options.isolation === "remote") {
+    throw new Error("isolation: 'remote' is not available; start the run with --remote");
+  }
+  const { label, effort, schema } = options;
+  const settings = stringify({
+    label: label == null ? undefined : toLine(label),
+    phase,
+    model: nameOption(options, "model"),
+    effort: typeof effort === "string" && EFFORTS.includes(effort) ? effort : undefined,
+    worktree: options.isolation === "worktree",
+    agent_type: nameOption(options, "agentType"),
+    agent: nameOption(options, "agent"),
+    stall: millisOption(options, "stallMs"),
+    timeout: millisOption(options, "timeoutMs"),
+  });
+  const text = bounded("the prompt", String(prompt), MAX_PROMPT).toWellFormed();
+  return host.agent(scope, text, settings, schema ? toJson("the schema", schema) : undefined);
+}
+
+/**
+ * @param {unknown} question
+ * @param {Options | null} [given]
+ * @returns {Promise<boolean | string | null>}
+ */
+function ask(question, given) {
+  return hostCall(() => {
+    if (typeof question !== "string" || !question.trim()) {
+      throw new TypeError("ask() needs a question");
+    }
+    const options = given ?? {};
+    const detail = options.detail ?? "";
+    const gate = {
+      question,
+      detail: typeof detail === "string" ? detail : stringify(detail, null, 2),
+      form: formOf(options),
+      timeout: millisOption(options, "timeoutMs"),
+    };
+    return host.ask(scope, bounded("the question", toJson("the question", gate), MAX_PROMPT));
+  });
+}
+
+/** @param {Options} options */
+function formOf({ choices, text }) {
+  if (choices == null) return text ? { text: [] } : "approval";
+  if (!Array.isArray(choices) || !choices.length || choices.some((it) => typeof it !== "string")) {
+    throw new TypeError("the choices of ask() must be a list of one or more strings");
+  }
+  return text ? { text: choices } : { choice: choices };
+}
+
+/**
+ * @param {unknown} millis
+ * @returns {Promise<void>}
+ */
+function sleep(millis) {
+  const slept = hostCall(() => {
+    if (typeof millis !== "number" || !Number.isFinite(millis)) {
+      throw new TypeError("sleep() needs a number of milliseconds");
+    }
+    return host.sleep(scope, millis);
+  });
+  return slept.then(() => {});
+}
+
+/** @type {Set<unknown>} */
+const timers = new Set();
+
+/**
+ * @param {() => unknown} callback
+ * @param {unknown} [millis]
+ */
+function setTimeout(callback, millis) {
+  const timer = host.sleep(scope, Number(millis));
+  const resolve = scoped(() => {
+    timers.delete(timer);
+    try {
+      callback();
+    } catch (error) {
+      host.log(toLine(`a timer's callback threw ${display(error)}`));
+    }
+  });
+  timers.add(timer);
+  pending.set(timer, { resolve, stack: "" });
+  return timer;
+}
+
+/** @param {CallId} timer */
+function clearTimeout(timer) {
+  if (!timers.delete(timer)) return;
+  pending.delete(timer);
+  host.abandon(timer);
+}
+
+async function exec() {
+  throw new Error("exec() is not available in this version of heeler; have an agent run it");
+}

@@ -1,0 +1,117 @@
+//! A script's text: what is refused before it runs, and the code that QuickJS is given.
+
+mod code;
+mod meta;
+mod survey;
+mod syntax;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+use std::{panic, thread};
+
+use heeler_core::refusal::{Code as Reason, Refusal};
+use heeler_core::script::{Meta, Workflow};
+
+pub use code::Code;
+
+const MAX_BYTES: usize = 512 << 10;
+/// Ample for oxc at the deepest nesting that [`syntax`] lets through.
+const PARSER_STACK_BYTES: usize = 64 << 20;
+
+/// Checks a script without running it. `path` is the name that errors show.
+pub fn parse(path: impl AsRef<Path>, source: &str) -> Result<Workflow, Refusal> {
+    let path = path.as_ref();
+    check_size(path, source.len())?;
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = Text { path: path.into(), source: source.into() };
+    let meta = text.analyse()?.meta;
+    Ok(Workflow { path: path.into(), source: text.source, meta })
+}
+
+pub fn read(path: impl AsRef<Path>) -> Result<Workflow, Refusal> {
+    let path = path.as_ref();
+    let unreadable = |why: &dyn std::fmt::Display| {
+        let refusal = Reason::BadScript.because(format!("cannot read {}: {why}", path.display()));
+        refusal.hint("give the path of a JavaScript file, saved as UTF-8")
+    };
+    // Opening a pipe would wait for its writer.
+    if !path.metadata().map_err(|error| unreadable(&error))?.is_file() {
+        return Err(unreadable(&"not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(&error))?;
+    check_size(path, bytes.len())?;
+    parse(path, str::from_utf8(&bytes).map_err(|error| unreadable(&error))?)
+}
+
+/// Each literal `agent: "name"` option of an `agent()` call, with its `FILE:LINE:COLUMN`.
+pub fn named_agents(workflow: &Workflow) -> Vec<(String, String)> {
+    let text = Text::of(workflow);
+    let agents = text.analyse().map(|analysis| analysis.agents).unwrap_or_default();
+    agents.into_iter().map(|(name, at)| (name, text.position(at))).collect()
+}
+
+pub fn compile(workflow: &Workflow) -> Result<Code, Refusal> {
+    Ok(Text::of(workflow).analyse()?.code)
+}
+
+fn check_size(path: &Path, bytes: usize) -> Result<(), Refusal> {
+    if bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    let message = format!("{}: a script may have at most {MAX_BYTES} bytes", path.display());
+    Err(Reason::BadScript.because(message).hint("pass data to it with --args"))
+}
+
+/// The user's own text, which every position refers to.
+#[derive(Clone)]
+struct Text {
+    path: Arc<Path>,
+    source: Arc<str>,
+}
+
+struct Analysis {
+    meta: Meta,
+    code: Code,
+    /// Names, and their offsets in the user's text.
+    agents: Vec<(String, usize)>,
+}
+
+/// A reason to refuse a script, at an offset in the code that was parsed.
+struct Flaw {
+    at: u32,
+    what: String,
+    hint: &'static str,
+}
+
+impl Text {
+    fn of(workflow: &Workflow) -> Self {
+        Self { path: workflow.path.as_path().into(), source: workflow.source.clone() }
+    }
+
+    /// The parsers recurse, so they get a stack of a known size, whoever calls.
+    fn analyse(&self) -> Result<Analysis, Refusal> {
+        thread::scope(|scope| {
+            let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES);
+            let parser = parser.spawn_scoped(scope, || syntax::analyse(self));
+            let parser = parser.map_err(|error| Reason::Unavailable.because(error))?;
+            parser.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+        })
+    }
+
+    /// `FILE:LINE:COLUMN`, with the column in characters.
+    fn position(&self, offset: usize) -> String {
+        let before = &self.source[..self.source.floor_char_boundary(offset)];
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        format!("{}:{line}:{column}", self.path.display())
+    }
+
+    fn refuse(&self, offset: usize, what: &str, hint: &str) -> Refusal {
+        Reason::BadScript.because(format!("{}: {what}", self.position(offset))).hint(hint)
+    }
+}
