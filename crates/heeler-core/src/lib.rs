@@ -21,6 +21,7 @@ pub mod json;
 pub mod oversight;
 pub mod refusal;
 pub mod run;
+pub mod schema;
 pub mod script;
 pub mod session;
 pub mod text;
