@@ -46,17 +46,32 @@ pub enum Listing {
 #[derive(Debug)]
 pub enum Effect {
     /// Replaces any script that the run has.
-    StartScript { script: ScriptId, program: Box<Program>, journal: Vec<Settlement> },
+    StartScript {
+        script: ScriptId,
+        program: Box<Program>,
+        journal: Vec<Settlement>,
+    },
     Settle(RunId, Settlement),
     StopScript(RunId),
     /// Answered by `Command::Loaded`.
-    Load { run: RunId, key: Key, workflow: WorkflowRef },
+    Load {
+        run: RunId,
+        key: Key,
+        workflow: WorkflowRef,
+    },
     /// Answered by `Command::Answer`.
-    Rehearse { claim: Claim, schema: Option<Json> },
+    Rehearse {
+        claim: Claim,
+        schema: Option<Json>,
+    },
     Order(Attempt, Order),
     Note(SessionId, Note),
     /// Puts an ask to the permission tool. If `or_deny`, nobody else will decide it.
-    Consult { owner: Owner, ask: Box<AskView>, or_deny: bool },
+    Consult {
+        owner: Owner,
+        ask: Box<AskView>,
+        or_deny: bool,
+    },
     /// Ends the owner's processes and drops its environment. Answered by `Command::Retired`.
     Retire(Owner),
     Disconnect(TokenId),

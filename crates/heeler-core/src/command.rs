@@ -30,11 +30,22 @@ pub enum Command {
     StartSession(Box<NewSession>),
     Steer(SessionId, Steer),
     ResumeSession(SessionId, Option<String>),
-    Decide { owner: Owner, ask: AskId, verdict: Verdict, binding: Option<String> },
+    Decide {
+        owner: Owner,
+        ask: AskId,
+        verdict: Verdict,
+        binding: Option<String>,
+    },
     RevokeRule(Owner, RuleId),
-    CreateToken { token: TokenView, hash: Digest },
+    CreateToken {
+        token: TokenView,
+        hash: Digest,
+    },
     RevokeToken(TokenId),
-    Trust { directory: PathBuf, trusted: bool },
+    Trust {
+        directory: PathBuf,
+        trusted: bool,
+    },
     /// Pauses every run and ends every agent, as the daemon is about to stop.
     Stop,
 
@@ -42,12 +53,18 @@ pub enum Command {
     Configure(Box<Settings>),
     /// `held` lists the attempts that the pool found, after it has reported on them; `None` when
     /// the pool has outlived the last core.
-    Recover { held: Option<Vec<Attempt>> },
+    Recover {
+        held: Option<Vec<Attempt>>,
+    },
     Tick,
     /// The machine slept, or its clock jumped, for this long.
     Woke(Duration),
     Script(ScriptId, Vec<Output>),
-    Loaded { run: RunId, key: Key, workflow: Result<Workflow, Refusal> },
+    Loaded {
+        run: RunId,
+        key: Key,
+        workflow: Result<Workflow, Refusal>,
+    },
     Answer(Claim, Json),
     Report(Report),
     Retired(Owner),
@@ -71,7 +88,9 @@ impl Command {
             Self::StartRun(_) | Self::StartSession(_) => Deed::Start,
             Self::PauseRun(run) | Self::CancelRun(run) => Deed::Control(Owner::Run(*run)),
             Self::ResumeRun(resumption) => Deed::Control(Owner::Run(resumption.run)),
-            Self::Steer(id, Steer::Send(_) | Steer::Interrupt | Steer::Rename(_)) => Deed::Steer(*id),
+            Self::Steer(id, Steer::Send(_) | Steer::Interrupt | Steer::Rename(_)) => {
+                Deed::Steer(*id)
+            }
             Self::Steer(id, _) | Self::ResumeSession(id, _) => Deed::Control(id.owner()),
             Self::Decide { owner, ask, .. } => Deed::Decide(*owner, *ask),
             Self::RevokeRule(owner, _) => Deed::RevokeRule(*owner),

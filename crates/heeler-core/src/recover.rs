@@ -27,7 +27,8 @@ impl Core {
         let now = self.now;
         let session = self.session_mut(attempt.session);
         session.active_at = now;
-        let was_open = session.ending.is_none() && session.stay.as_ref().is_some_and(|it| it.opened);
+        let was_open =
+            session.ending.is_none() && session.stay.as_ref().is_some_and(|it| it.opened);
         if was_open && !held {
             let gone = FailureClass::Lost.because("its process is gone without a word");
             return self.fail_attempt(attempt.session, gone);
@@ -46,7 +47,10 @@ impl Core {
         let open: Vec<SessionId> = self.open_sessions().map(|session| session.id).collect();
         for id in open {
             if self.claimed_request(id).is_none() && self[id].ending.is_none() {
-                self.close(id, if self[id].turn().is_some() { Ending::Stopped } else { Ending::Retired });
+                self.close(
+                    id,
+                    if self[id].turn().is_some() { Ending::Stopped } else { Ending::Retired },
+                );
             }
         }
     }

@@ -163,7 +163,9 @@ impl Core {
         }
         self.timers.set(Timer::Evict(owner), self.now + LINGER);
         if let Owner::Run(run) = owner {
-            self.batch.listings.extend(self.listed_run(run, self.now).map(|it| Listing::Run(Box::new(it))));
+            self.batch
+                .listings
+                .extend(self.listed_run(run, self.now).map(|it| Listing::Run(Box::new(it))));
         }
     }
 

@@ -66,7 +66,10 @@ pub enum Event {
     /// One of its agents started this.
     Adopted(Owner),
     /// A descendant's running total changed.
-    Charged { from: Spend, to: Spend },
+    Charged {
+        from: Spend,
+        to: Spend,
+    },
     RuleAdded(RuleView),
     RuleRevoked(RuleId),
     AskOpened(Box<Ask>),
@@ -204,7 +207,9 @@ impl Core {
         let forbidden = |why: String| Err(Code::Forbidden.because(why));
         if !charter.directory.starts_with(&limits.directory) {
             let own = limits.directory.display();
-            return forbidden(format!("an agent can start work only inside its own directory, {own}"));
+            return forbidden(format!(
+                "an agent can start work only inside its own directory, {own}"
+            ));
         }
         let lineage = self.lineage(parent);
         let own = self.restrictions(parent);
@@ -214,7 +219,9 @@ impl Core {
         for ancestor in lineage {
             let most = self.restrictions(ancestor).max_children;
             if let Some(most) = most.filter(|most| self.descendants(ancestor) >= *most as usize) {
-                return forbidden(format!("{ancestor} has started all that `max-children` allows, {most}"));
+                return forbidden(format!(
+                    "{ancestor} has started all that `max-children` allows, {most}"
+                ));
             }
         }
         let mode = own.mode.map_or(limits.policy.mode, |mode| mode.min(limits.policy.mode));

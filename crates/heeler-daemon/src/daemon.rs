@@ -55,7 +55,11 @@ impl Signals {
 }
 
 impl Daemon {
-    pub(crate) async fn call<R: Handle>(&self, by: Principal, route: R) -> Result<R::Reply, Refusal> {
+    pub(crate) async fn call<R: Handle>(
+        &self,
+        by: Principal,
+        route: R,
+    ) -> Result<R::Reply, Refusal> {
         route.handle(self, by).await
     }
 

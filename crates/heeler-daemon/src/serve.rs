@@ -26,7 +26,9 @@ const HOME_CHECK: Duration = Duration::from_secs(5);
 pub fn serve(home: Home) -> Result<(), Refusal> {
     // A closed terminal must not end it. This fails only where it leads a session already.
     rustix::process::setsid().ok();
-    let Some(_lock) = home.create().and_then(|()| home.lock()).map_err(|it| unusable(&home, &it))? else {
+    let Some(_lock) =
+        home.create().and_then(|()| home.lock()).map_err(|it| unusable(&home, &it))?
+    else {
         return Ok(());
     };
     let config = Config::load(&home)?;
@@ -59,7 +61,8 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
     };
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler, report).await.map_err(unusable)?;
-    let daemon = Daemon { home: home.clone(), address, mailbox, pool, transcripts, signals: Signals::new() };
+    let daemon =
+        Daemon { home: home.clone(), address, mailbox, pool, transcripts, signals: Signals::new() };
     let engine = Engine::restore(store, config.settings(home), World::new(daemon.clone()))?;
     let engine = engine.spawn(messages, held).map_err(unusable)?;
 
@@ -81,14 +84,19 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
 fn bind(home: &Home) -> io::Result<UnixListener> {
     // With the lock held, a socket that is there is a dead daemon's.
     fs::remove_file(home.socket()).ok();
-    let listener = UnixListener::bind(SocketPath::new(&home.socket())?)?;
+    let path = SocketPath::new(&home.socket())?;
+    let listener = UnixListener::bind(&path)?;
     fs::set_permissions(home.socket(), fs::Permissions::from_mode(0o600))?;
     Ok(listener)
 }
 
 /// Until now, standard error went to the client that waits for the daemon to start.
 fn log_to_file(home: &Home) -> io::Result<()> {
-    let log = File::options().create(true).append(true).open(home.log()).or_else(|_| File::create("/dev/null"))?;
+    let log = File::options()
+        .create(true)
+        .append(true)
+        .open(home.log())
+        .or_else(|_| File::create("/dev/null"))?;
     rustix::stdio::dup2_stderr(&log)?;
     tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false).init();
     Ok(())

@@ -43,9 +43,9 @@ fn refusal(path: &std::path::Path, error: &rusqlite::Error) -> Refusal {
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => Code::Store
             .because(format!("the store {path} is damaged: {error}"))
             .hint("it is left as it is; restore it from a backup, or move it away to start afresh"),
-        Some(_) => Code::Store
-            .because(format!("the store {path} cannot be used: {error}"))
-            .hint("free some disk space, or check its permissions; work goes on once it can be written"),
+        Some(_) => Code::Store.because(format!("the store {path} cannot be used: {error}")).hint(
+            "free some disk space, or check its permissions; work goes on once it can be written",
+        ),
     }
 }
 

@@ -27,10 +27,13 @@ impl Store {
                 .hint("upgrade heeler; the store is left as it is"));
         }
         store.with(make_durable)?;
-        Migrations::from_slice(STEPS).to_latest(&mut store.connection).map_err(|error| match error {
-            rusqlite_migration::Error::RusqliteError { err, .. } => refusal(path, &err),
-            other => Code::Store.because(format!("the store {} cannot be upgraded: {other}", path.display())),
-        })?;
+        Migrations::from_slice(STEPS).to_latest(&mut store.connection).map_err(
+            |error| match error {
+                rusqlite_migration::Error::RusqliteError { err, .. } => refusal(path, &err),
+                other => Code::Store
+                    .because(format!("the store {} cannot be upgraded: {other}", path.display())),
+            },
+        )?;
         Ok(store)
     }
 }
@@ -40,9 +43,13 @@ fn inspect(connection: &Connection) -> rusqlite::Result<usize> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     let pages: u64 = connection.pragma_query_value(None, "page_count", |row| row.get(0))?;
     if pages <= LARGEST_CHECKED_PAGES {
-        let verdict: String = connection.pragma_query_value(None, "quick_check", |row| row.get(0))?;
+        let verdict: String =
+            connection.pragma_query_value(None, "quick_check", |row| row.get(0))?;
         if verdict != "ok" {
-            return Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(verdict)));
+            return Err(rusqlite::Error::SqliteFailure(
+                ffi::Error::new(ffi::SQLITE_CORRUPT),
+                Some(verdict),
+            ));
         }
     }
     connection.pragma_query_value(None, "user_version", |row| row.get(0))

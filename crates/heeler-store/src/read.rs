@@ -21,7 +21,10 @@ impl Store {
     }
 
     pub fn last_day(&self) -> Result<Day, Refusal> {
-        Ok(self.column("SELECT body FROM days ORDER BY number DESC LIMIT 1", [])?.pop().unwrap_or_default())
+        Ok(self
+            .column("SELECT body FROM days ORDER BY number DESC LIMIT 1", [])?
+            .pop()
+            .unwrap_or_default())
     }
 
     pub fn live_owners(&self) -> Result<Vec<Owner>, Refusal> {
@@ -30,9 +33,14 @@ impl Store {
 
     pub fn work(&self, owner: Owner) -> Result<Option<Work>, Refusal> {
         self.with(|connection| {
-            let live = connection.prepare_cached("SELECT 1 FROM live WHERE owner = ?")?.exists([AsJson(owner)])?;
-            let mut query = connection.prepare_cached("SELECT at, body FROM events WHERE owner = ? ORDER BY seq")?;
-            let events = query.query_map([owner.to_string()], |row| Ok((Time(row.get(0)?), row.get::<_, AsJson<_>>(1)?.0)))?;
+            let live = connection
+                .prepare_cached("SELECT 1 FROM live WHERE owner = ?")?
+                .exists([AsJson(owner)])?;
+            let mut query = connection
+                .prepare_cached("SELECT at, body FROM events WHERE owner = ? ORDER BY seq")?;
+            let events = query.query_map([owner.to_string()], |row| {
+                Ok((Time(row.get(0)?), row.get::<_, AsJson<_>>(1)?.0))
+            })?;
             Work::replay(owner, live, events)
         })
     }
@@ -49,7 +57,10 @@ impl Store {
 
     /// The newest entries, oldest first.
     pub fn audit(&self, limit: u32) -> Result<Vec<AuditEntry>, Refusal> {
-        self.column("SELECT body FROM (SELECT * FROM audit ORDER BY seq DESC LIMIT ?) ORDER BY seq", [limit])
+        self.column(
+            "SELECT body FROM (SELECT * FROM audit ORDER BY seq DESC LIMIT ?) ORDER BY seq",
+            [limit],
+        )
     }
 
     /// Up to five ids that start with `prefix`, in order, each with its owner.
@@ -63,12 +74,22 @@ impl Store {
     }
 
     fn views<T: DeserializeOwned>(&self, kind: Kind, limit: u32) -> Result<Vec<T>, Refusal> {
-        self.column("SELECT view FROM listings WHERE kind = ? ORDER BY seq DESC LIMIT ?", params![kind.name(), limit])
+        self.column(
+            "SELECT view FROM listings WHERE kind = ? ORDER BY seq DESC LIMIT ?",
+            params![kind.name(), limit],
+        )
     }
 
-    fn column<T: DeserializeOwned>(&self, sql: &str, values: impl Params) -> Result<Vec<T>, Refusal> {
+    fn column<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        values: impl Params,
+    ) -> Result<Vec<T>, Refusal> {
         self.with(|connection| {
-            connection.prepare_cached(sql)?.query_map(values, |row| Ok(row.get::<_, AsJson<T>>(0)?.0))?.collect()
+            connection
+                .prepare_cached(sql)?
+                .query_map(values, |row| Ok(row.get::<_, AsJson<T>>(0)?.0))?
+                .collect()
         })
     }
 }

@@ -23,7 +23,11 @@ impl Store {
                 list(connection, listing)?;
             }
             for (owner, live) in &batch.liveness {
-                let sql = if *live { "INSERT OR IGNORE INTO live VALUES (?)" } else { "DELETE FROM live WHERE owner = ?" };
+                let sql = if *live {
+                    "INSERT OR IGNORE INTO live VALUES (?)"
+                } else {
+                    "DELETE FROM live WHERE owner = ?"
+                };
                 run(connection, sql, params![AsJson(owner)])?;
             }
             transaction.commit()
@@ -45,10 +49,18 @@ impl Store {
 fn append(connection: &Connection, at: Time, event: &Event) -> rusqlite::Result<()> {
     const JOURNAL: &str = "INSERT INTO events (owner, at, body) VALUES (?, ?, ?)";
     match event {
-        Event::Work(owner, event) => run(connection, JOURNAL, params![owner.to_string(), at.0, AsJson(event)]),
+        Event::Work(owner, event) => {
+            run(connection, JOURNAL, params![owner.to_string(), at.0, AsJson(event)])
+        }
         Event::Machine(event) => run(connection, JOURNAL, params![MACHINE, at.0, AsJson(event)]),
-        Event::Day(day) => run(connection, "INSERT OR REPLACE INTO days VALUES (?, ?)", params![day.number, AsJson(day)]),
-        Event::Audit(entry) => run(connection, "INSERT INTO audit (body) VALUES (?)", params![AsJson(entry)]),
+        Event::Day(day) => run(
+            connection,
+            "INSERT OR REPLACE INTO days VALUES (?, ?)",
+            params![day.number, AsJson(day)],
+        ),
+        Event::Audit(entry) => {
+            run(connection, "INSERT INTO audit (body) VALUES (?)", params![AsJson(entry)])
+        }
     }
 }
 

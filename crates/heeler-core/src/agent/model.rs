@@ -47,6 +47,10 @@ impl Agent {
             None => settings.tiers.contains_key(wanted),
             maker => maker != Maker::of_agent(self),
         };
-        if is_foreign { tier.and_then(|tier| self.models.get(tier)).cloned() } else { Some(wanted.into()) }
+        if is_foreign {
+            tier.and_then(|tier| self.models.get(tier)).cloned()
+        } else {
+            Some(wanted.into())
+        }
     }
 }

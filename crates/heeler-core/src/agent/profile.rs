@@ -55,10 +55,9 @@ impl Profile {
             Some(Err(fault)) => Err(Code::BadConfig.because(fault)),
             None => {
                 let known: Vec<_> = types.keys().map(String::as_str).collect();
-                Err(Code::BadInput.because(format!("no agent type is named `{name}`")).hint(format!(
-                    "choose from {}, or add a file to .heeler/agents/",
-                    known.join(", ")
-                )))
+                Err(Code::BadInput.because(format!("no agent type is named `{name}`")).hint(
+                    format!("choose from {}, or add a file to .heeler/agents/", known.join(", ")),
+                ))
             }
         }
     }

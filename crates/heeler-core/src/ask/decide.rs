@@ -19,10 +19,14 @@ impl Core {
         binding: Option<&str>,
         by: Principal,
     ) -> Result<(), Refusal> {
-        let ask = self[owner].asks.get(&id).ok_or_else(|| Code::NotFound.because(format!("no ask is {id}")))?;
+        let ask = self[owner]
+            .asks
+            .get(&id)
+            .ok_or_else(|| Code::NotFound.because(format!("no ask is {id}")))?;
         ask.check_open()?;
         if binding.is_some_and(|binding| !ask.binding().matches(binding)) {
-            let refusal = Code::BindingMismatch.because(format!("that is not the binding of ask {id}"));
+            let refusal =
+                Code::BindingMismatch.because(format!("that is not the binding of ask {id}"));
             return Err(refusal.hint("look at it again: heeler asks"));
         }
         let verdict = ask.fit(verdict)?;
@@ -39,7 +43,10 @@ impl Core {
         self.record(owner, Event::AskClosed(id, Closure::Decided(verdict.clone(), by)));
         match (&ask.blocks, owner) {
             (Blocked::Call { session, call }, _) => {
-                self.note(*session, Note::Said(format!("ask {id}: {} by {by}", verdict.participle())));
+                self.note(
+                    *session,
+                    Note::Said(format!("ask {id}: {} by {by}", verdict.participle())),
+                );
                 if let Some(decision) = self.decision(*session, call, verdict) {
                     self.tell_agent(*session, call.clone(), decision);
                 }
@@ -60,7 +67,9 @@ impl Core {
     fn decision(&self, session: SessionId, call: &CallId, verdict: Verdict) -> Option<Decision> {
         match verdict {
             Verdict::Approve | Verdict::ApproveLike(_) => Some(Decision::Allow),
-            Verdict::Deny(why) => Some(Decision::Deny(why.unwrap_or_else(|| "the user denied this".into()))),
+            Verdict::Deny(why) => {
+                Some(Decision::Deny(why.unwrap_or_else(|| "the user denied this".into())))
+            }
             Verdict::Answer(_) => {
                 let answer = |id| match &self[session.owner()].asks[id].closure {
                     Some(Closure::Decided(Verdict::Answer(text), _)) => Some(text.clone()),
@@ -76,7 +85,10 @@ impl Core {
         if matches!(decision, Decision::Deny(_)) {
             self.count_denial(session);
         }
-        self.record_session(session, session::Event::Decided { call: call.clone(), decision: decision.clone() });
+        self.record_session(
+            session,
+            session::Event::Decided { call: call.clone(), decision: decision.clone() },
+        );
         self.withdraw_asks(session, Some(&call));
         self.order(session, Order::Decide { call, decision });
     }
@@ -104,10 +116,14 @@ impl Ask {
     fn check_open(&self) -> Result<(), Refusal> {
         let what = match &self.closure {
             None => return Ok(()),
-            Some(Closure::Decided(verdict, by)) => format!("already {} by {by}", verdict.participle()),
+            Some(Closure::Decided(verdict, by)) => {
+                format!("already {} by {by}", verdict.participle())
+            }
             Some(Closure::Withdrawn) => "withdrawn, as nothing waits for it any more".into(),
         };
-        Err(Code::AlreadyDecided.because(format!("ask {} was {what}", self.id)).hint("see what is open: heeler asks"))
+        Err(Code::AlreadyDecided
+            .because(format!("ask {} was {what}", self.id))
+            .hint("see what is open: heeler asks"))
     }
 
     /// The verdict in its exact form, if this ask can take it.
@@ -115,21 +131,32 @@ impl Ask {
         let id = self.id;
         let misfit = |why: String, hint: String| Err(Code::BadInput.because(why).hint(hint));
         match (verdict, self.form()) {
-            (verdict @ Verdict::Deny(_), _) | (verdict @ Verdict::Approve, Form::Approval) => Ok(verdict),
+            (verdict @ Verdict::Deny(_), _) | (verdict @ Verdict::Approve, Form::Approval) => {
+                Ok(verdict)
+            }
             (Verdict::ApproveLike(pattern), Form::Approval) => {
-                let Some(pattern) = pattern.or_else(|| self.like()).filter(|_| self.session().is_some()) else {
-                    return misfit(format!("no rule can cover ask {id}"), format!("heeler approve {id}"));
+                let Some(pattern) =
+                    pattern.or_else(|| self.like()).filter(|_| self.session().is_some())
+                else {
+                    return misfit(
+                        format!("no rule can cover ask {id}"),
+                        format!("heeler approve {id}"),
+                    );
                 };
                 authority::check_pattern(&pattern)?;
                 Ok(Verdict::ApproveLike(Some(pattern)))
             }
-            (Verdict::Answer(_), Form::Approval) => {
-                misfit(format!("ask {id} takes yes or no"), format!("heeler approve {id}, or heeler deny {id}"))
-            }
+            (Verdict::Answer(_), Form::Approval) => misfit(
+                format!("ask {id} takes yes or no"),
+                format!("heeler approve {id}, or heeler deny {id}"),
+            ),
             (Verdict::Answer(text), Form::Text(_)) => Ok(Verdict::Answer(text)),
             (Verdict::Answer(text), Form::Choice(choices)) => match choose(&choices, text.trim()) {
                 Some(choice) => Ok(Verdict::Answer(choice.clone())),
-                None => misfit(format!("`{text}` is no choice of ask {id}"), format!("answer one of: {}", choices.join(", "))),
+                None => misfit(
+                    format!("`{text}` is no choice of ask {id}"),
+                    format!("answer one of: {}", choices.join(", ")),
+                ),
             },
             (Verdict::Approve | Verdict::ApproveLike(_), _) => {
                 misfit(format!("ask {id} takes an answer"), format!("heeler answer {id} TEXT"))

@@ -34,7 +34,12 @@ impl Core {
         self.tell_agent(session, call, decision);
     }
 
-    pub(crate) fn take_questions(&mut self, session: SessionId, call: CallId, questions: Vec<Question>) {
+    pub(crate) fn take_questions(
+        &mut self,
+        session: SessionId,
+        call: CallId,
+        questions: Vec<Question>,
+    ) {
         if !self.is_new_call(session, &call) {
             return;
         }
@@ -52,18 +57,23 @@ impl Core {
 
     fn is_new_call(&self, session: SessionId, call: &CallId) -> bool {
         let session = &self[session];
-        let is_known = |stay: &Stay| stay.decisions.contains_key(call) || stay.asks.contains_key(call);
+        let is_known =
+            |stay: &Stay| stay.decisions.contains_key(call) || stay.asks.contains_key(call);
         session.takes_turns() && !session.stay.as_ref().is_some_and(is_known)
     }
 
     fn policy_of(&self, session: SessionId) -> Policy {
         let policy = &self[session.owner()].charter.policy;
-        Policy { mode: self[session].spec.as_ref().map_or(policy.mode, |spec| spec.mode), ..policy.clone() }
+        Policy {
+            mode: self[session].spec.as_ref().map_or(policy.mode, |spec| spec.mode),
+            ..policy.clone()
+        }
     }
 
     pub(super) fn rule_on(&self, session: SessionId, permission: &Permission) -> Ruling {
         let Some(spec) = &self[session].spec else { return Ruling::Ask };
-        let rules: Vec<_> = self[session.owner()].rules.iter().map(|rule| rule.pattern.clone()).collect();
+        let rules: Vec<_> =
+            self[session.owner()].rules.iter().map(|rule| rule.pattern.clone()).collect();
         let ground = Ground {
             directory: &spec.directory,
             private: &self.settings.private,
@@ -78,7 +88,13 @@ impl Core {
         self.open(Owner::Run(run), Blocked::Script(key), Subject::Gate(gate), expires_at)
     }
 
-    fn open(&mut self, owner: Owner, blocks: Blocked, subject: Subject, expires_at: Option<Time>) -> AskId {
+    fn open(
+        &mut self,
+        owner: Owner,
+        blocks: Blocked,
+        subject: Subject,
+        expires_at: Option<Time>,
+    ) -> AskId {
         let id = AskId(Stem::new(self.random.u64(..)));
         let ask = Ask { id, blocks, subject, opened_at: self.now, expires_at, closure: None };
         let session = ask.session();
@@ -96,7 +112,8 @@ impl Core {
     fn pursue(&mut self, owner: Owner, id: AskId) {
         let (work, ask) = (&self[owner], &self[owner].asks[&id]);
         let unattended = work.charter.unattended;
-        if matches!(ask.subject, Subject::Permission(..)) && self.settings.permission_tool.is_some() {
+        if matches!(ask.subject, Subject::Permission(..)) && self.settings.permission_tool.is_some()
+        {
             let ask = Box::new(self.view_of_ask(work, ask));
             self.effect(Effect::Consult { owner, ask, or_deny: unattended });
         } else if unattended {
@@ -117,7 +134,12 @@ impl Core {
     pub(crate) fn expire_gate(&mut self, run: RunId, id: AskId) {
         let owner = Owner::Run(run);
         if self.work(owner).is_some_and(|work| work.asks[&id].closure.is_none()) {
-            self.conclude(owner, id, Verdict::Deny(Some("its time ran out".into())), Principal::System);
+            self.conclude(
+                owner,
+                id,
+                Verdict::Deny(Some("its time ran out".into())),
+                Principal::System,
+            );
         }
     }
 

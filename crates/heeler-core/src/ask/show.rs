@@ -36,7 +36,9 @@ impl Core {
         let detail = match &ask.subject {
             Subject::Permission(permission, policy) => permission.detail(policy),
             Subject::Question(question) => question.text.clone(),
-            Subject::Gate(gate) => format!("{}\n\n{}", gate.question, gate.detail).trim_end().into(),
+            Subject::Gate(gate) => {
+                format!("{}\n\n{}", gate.question, gate.detail).trim_end().into()
+            }
         };
         AskView {
             id: ask.id,
@@ -48,7 +50,9 @@ impl Core {
             like: ask.like(),
             run: work.run.as_ref().map(|run| run.id),
             session,
-            from: text::flatten(session.map(|it| work.sessions[&it].name.as_str()).or(script).unwrap_or_default()),
+            from: text::flatten(
+                session.map(|it| work.sessions[&it].name.as_str()).or(script).unwrap_or_default(),
+            ),
             opened_at: ask.opened_at,
             expires_at: ask.expires_at,
         }
@@ -88,7 +92,10 @@ impl Permission {
             Action::Edit { paths, diff } => format!("{}\n{}", listed(paths), diff.trim_end()),
             Action::Read { paths } => listed(paths),
         };
-        format!("{what}\n\ntool: {} (call {})\narguments: {}\npolicy: {policy}", self.tool, self.call.0, self.input)
+        format!(
+            "{what}\n\ntool: {} (call {})\narguments: {}\npolicy: {policy}",
+            self.tool, self.call.0, self.input
+        )
     }
 }
 

@@ -64,9 +64,13 @@ impl Core {
             (Deed::Drive, _) => by == Principal::System,
             (_, Principal::Remote { token, .. }) if !self.machine.has_token(token) => false,
             // A process that outlives its work speaks for nobody.
-            (_, Principal::Agent(own)) if self.work(own).is_none_or(|work| !work.is_busy()) => false,
+            (_, Principal::Agent(own)) if self.work(own).is_none_or(|work| !work.is_busy()) => {
+                false
+            }
             (Deed::Start, Principal::Agent(_)) => true,
-            (Deed::Control(owner), Principal::Agent(own)) => self.lineage(owner)[1..].contains(&own),
+            (Deed::Control(owner), Principal::Agent(own)) => {
+                self.lineage(owner)[1..].contains(&own)
+            }
             (_, Principal::User) if only_devices => false,
             (Deed::Steer(_), _) => has(Authority::Steer),
             (Deed::Decide(..) | Deed::RevokeRule(_), _) => has(Authority::Approve),
@@ -93,18 +97,35 @@ impl Core {
                 (ask.to_string(), asked)
             }
             Deed::Steer(session) => (session.to_string(), Some(session)),
-            _ => (deed.owner().or(by.agent()).map(|owner| owner.to_string()).unwrap_or_default(), None),
+            _ => (
+                deed.owner().or(by.agent()).map(|owner| owner.to_string()).unwrap_or_default(),
+                None,
+            ),
         };
         let entry = self.audit_entry(by, deed.in_words(), correlation, session, &refusal.message);
         self.commit(Event::Audit(Box::new(AuditEntry { refused: true, ..entry })));
     }
 
-    pub(crate) fn audit(&mut self, by: Principal, action: &str, correlation: String, session: Option<SessionId>, detail: &str) {
+    pub(crate) fn audit(
+        &mut self,
+        by: Principal,
+        action: &str,
+        correlation: String,
+        session: Option<SessionId>,
+        detail: &str,
+    ) {
         let entry = self.audit_entry(by, action, correlation, session, detail);
         self.commit(Event::Audit(Box::new(entry)));
     }
 
-    fn audit_entry(&self, by: Principal, action: &str, correlation: String, session: Option<SessionId>, detail: &str) -> AuditEntry {
+    fn audit_entry(
+        &self,
+        by: Principal,
+        action: &str,
+        correlation: String,
+        session: Option<SessionId>,
+        detail: &str,
+    ) -> AuditEntry {
         let own_session = match by {
             Principal::Agent(Owner::Session(stem)) => Some(SessionId::Background(stem)),
             _ => None,

@@ -45,8 +45,12 @@ impl Principal {
     pub fn authority(self) -> Authority {
         match self {
             Self::User | Self::Remote { scope: TokenScope::Manage, .. } => Authority::Manage,
-            Self::PermissionTool | Self::Remote { scope: TokenScope::Approve, .. } => Authority::Approve,
-            Self::Agent(_) | Self::System | Self::Remote { scope: TokenScope::Prompt, .. } => Authority::Steer,
+            Self::PermissionTool | Self::Remote { scope: TokenScope::Approve, .. } => {
+                Authority::Approve
+            }
+            Self::Agent(_) | Self::System | Self::Remote { scope: TokenScope::Prompt, .. } => {
+                Authority::Steer
+            }
             Self::Unknown | Self::Remote { scope: TokenScope::Observe, .. } => Authority::None,
         }
     }

@@ -20,7 +20,10 @@ impl Policy {
 impl Profile {
     /// As a child, which uses up one level of its parent's `max_depth`.
     pub fn within(&self, parent: &Self) -> Self {
-        self.and(&Self { max_depth: parent.max_depth.map(|it| it.saturating_sub(1)), ..parent.clone() })
+        self.and(&Self {
+            max_depth: parent.max_depth.map(|it| it.saturating_sub(1)),
+            ..parent.clone()
+        })
     }
 
     /// Its own prompt and model, under the restrictions of both.

@@ -73,7 +73,8 @@ impl Core {
         sessions.into_iter().for_each(|session| self.suspend(session));
 
         let session = &self[spender];
-        let own = session.spec.as_ref().and_then(|spec| session.spent.reached(&spec.profile.budget));
+        let own =
+            session.spec.as_ref().and_then(|spec| session.spent.reached(&spec.profile.budget));
         if let Some(cap) = own.filter(|_| session.turn().is_some()) {
             let failure = format!("it has spent its agent file's {cap}");
             self.fail_attempt(spender, FailureClass::Permanent.because(failure));
@@ -82,7 +83,8 @@ impl Core {
 
     pub(crate) fn spent_day(&self) -> Option<String> {
         let (today, caps) = (self.today(), &self.settings.daily);
-        let time = caps.time.filter(|cap| today.worked >= *cap).map(|cap| format!("time cap of {cap}"));
+        let time =
+            caps.time.filter(|cap| today.worked >= *cap).map(|cap| format!("time cap of {cap}"));
         let cap = today.spent.reached(caps).or(time)?;
         Some(format!("the daily {cap} is spent; raise it under [budget.daily], or resume tomorrow"))
     }
@@ -93,7 +95,9 @@ impl Core {
             let cap = self[holder].spent.reached(&self[holder].charter.caps)?;
             let flag = if cap.starts_with("cost") { "--max-cost" } else { "--max-tokens" };
             Some(match holder {
-                _ if holder != owner => format!("the {cap} of {holder}, which started it, is spent"),
+                _ if holder != owner => {
+                    format!("the {cap} of {holder}, which started it, is spent")
+                }
                 Owner::Run(_) => format!("its {cap} is spent; resume with a higher {flag}"),
                 Owner::Session(_) => format!("its {cap} is spent"),
             })
@@ -140,7 +144,8 @@ impl Core {
         let mean = |sum: u64, reserve: u64| sum.checked_div(count).unwrap_or(reserve);
         let expected = mean(cost(&sum), self.settings.reserve_cost.0);
         Spend {
-            tokens: mean(sum.tokens, self.settings.reserve_tokens).saturating_sub(stay.spent.tokens),
+            tokens: mean(sum.tokens, self.settings.reserve_tokens)
+                .saturating_sub(stay.spent.tokens),
             reported: None,
             estimated: Usd(expected.saturating_sub(cost(&stay.spent))),
         }
@@ -180,7 +185,9 @@ impl Core {
         let caps = work.charter.caps;
         let (threshold, text) = match work.spent.share(&caps) {
             Some(100..) => (100, "the budget is spent".into()),
-            Some(share @ WARNING_SHARE..) => (WARNING_SHARE, format!("{share}% of the budget is spent")),
+            Some(share @ WARNING_SHARE..) => {
+                (WARNING_SHARE, format!("{share}% of the budget is spent"))
+            }
             _ => return,
         };
         if self[run].told.is_none_or(|(told_of, told)| told_of != caps || told < threshold) {
@@ -194,7 +201,10 @@ impl Core {
         let Some(cap) = self[Owner::Run(id)].charter.caps.time else { return };
         match Duration::from(cap).saturating_sub(run.clock.read(self.now)) {
             Duration::ZERO => {
-                self.pause(id, format!("its time cap of {cap} is spent; resume with a higher --max-time"));
+                self.pause(
+                    id,
+                    format!("its time cap of {cap} is spent; resume with a higher --max-time"),
+                );
             }
             left => self.timers.set(Timer::TimeCap(id), self.now + left),
         }

@@ -70,7 +70,9 @@ impl Core {
             self.pause(id, reason);
             return false;
         }
-        let Some(request) = self.next_in_line(id).filter(|_| room == Room::Free) else { return false };
+        let Some(request) = self.next_in_line(id).filter(|_| room == Room::Free) else {
+            return false;
+        };
         let (agent, profile) = match self.staff(request) {
             Ok((agent, profile)) => (agent.clone(), profile),
             Err(why) => {
@@ -106,21 +108,26 @@ impl Core {
         if run.counts.queued == 0 {
             let most = run.plan.max_agents;
             let overflowed = run.script.as_ref().is_some_and(|script| script.overflowed);
-            return overflowed.then(|| format!("it has made its {most} requests; resume with a higher --max-agents"));
+            return overflowed.then(|| {
+                format!("it has made its {most} requests; resume with a higher --max-agents")
+            });
         }
         if let Room::Spent(reason) = room {
             return Some(reason.clone());
         }
         let (agent, hold) = self.hold_on(run, self.now)?;
-        let is_long = hold.quota || hold.guesses > 4 || hold.until.since(self.now) > LONGEST_UNATTENDED_HOLD;
-        let gives_up = !self.settings.wait_for_quota || is_long && self[Owner::Run(id)].charter.unattended;
+        let is_long =
+            hold.quota || hold.guesses > 4 || hold.until.since(self.now) > LONGEST_UNATTENDED_HOLD;
+        let gives_up =
+            !self.settings.wait_for_quota || is_long && self[Owner::Run(id)].charter.unattended;
         gives_up.then(|| hold.describe(agent, self.now))
     }
 
     /// The earliest-ending hold on an agent that the run's requests wait for.
     pub(super) fn hold_on<'a>(&'a self, run: &'a Run, now: Time) -> Option<(&'a str, &'a Hold)> {
         let wanted = run.queues.iter().filter(|(_, queue)| !queue.is_empty());
-        let holds = wanted.filter_map(|(agent, _)| Some((&**agent, self.machine.hold(agent, now)?)));
+        let holds =
+            wanted.filter_map(|(agent, _)| Some((&**agent, self.machine.hold(agent, now)?)));
         holds.min_by_key(|(_, hold)| hold.until)
     }
 
@@ -130,7 +137,10 @@ impl Core {
         let is_free = |request: &RequestId| {
             self.session(SessionId::Request(*request)).is_none_or(|session| session.stay.is_none())
         };
-        let queues = self[id].queues.iter().filter(|(agent, _)| self.machine.hold(agent, self.now).is_none());
+        let queues = self[id]
+            .queues
+            .iter()
+            .filter(|(agent, _)| self.machine.hold(agent, self.now).is_none());
         queues.filter_map(|(_, queue)| queue.iter().map(request).find(is_free)).min()
     }
 
@@ -151,11 +161,15 @@ impl Core {
             return Ok((agent, Profile::default()));
         }
         let profile = match &call.agent_type {
-            Some(name) => Profile::find(&self[id.run].plan.agent_types, name).map_err(|it| it.in_full())?,
+            Some(name) => {
+                Profile::find(&self[id.run].plan.agent_types, name).map_err(|it| it.in_full())?
+            }
             None => Profile::default(),
         };
         if call.worktree || profile.worktree {
-            return Err("worktree isolation is not available in this version; remove `isolation`".into());
+            return Err(
+                "worktree isolation is not available in this version; remove `isolation`".into()
+            );
         }
         if profile.context == Context::Fork && charter.starter.agent().is_some() {
             return Err("a request cannot fork a conversation; remove `context: fork`".into());
@@ -171,7 +185,8 @@ impl Core {
             return self.rehearse(id);
         }
         let (request, session) = (&self[id], SessionId::Request(id));
-        let earlier = self.session(session).and_then(|it| it.vendor_id.clone()).filter(|_| !request.afresh);
+        let earlier =
+            self.session(session).and_then(|it| it.vendor_id.clone()).filter(|_| !request.afresh);
         let text = prompt::for_request(&request.call, earlier.is_some());
         let model = request.call.model.as_deref().or(profile.model.as_deref());
         let spec = Spec {
@@ -183,11 +198,16 @@ impl Core {
             ..self.spec(Owner::Run(id.run), agent, profile)
         };
         if request.claims > 1 {
-            let how = if spec.start == Start::Fresh { "starts again" } else { "resumes its conversation" };
+            let how = if spec.start == Start::Fresh {
+                "starts again"
+            } else {
+                "resumes its conversation"
+            };
             self.log(id.run, LineKind::Note, format!("{} {how}", request.label()));
         }
         if self.session(session).is_none() {
-            let created = session::Event::Created { name: self[id].label(), agent: spec.agent.name.clone() };
+            let created =
+                session::Event::Created { name: self[id].label(), agent: spec.agent.name.clone() };
             self.record_session(session, created);
         }
         self.begin_attempt(session, spec);
@@ -197,10 +217,15 @@ impl Core {
     fn rehearse(&mut self, id: RequestId) {
         let request = &self[id];
         let unknown = request.call.agent_type.as_ref();
-        let unknown = unknown.and_then(|name| Profile::find(&self[id.run].plan.agent_types, name).err());
+        let unknown =
+            unknown.and_then(|name| Profile::find(&self[id.run].plan.agent_types, name).err());
         self.repeat_rehearsal(id);
         if let Some(refusal) = unknown {
-            self.log(id.run, LineKind::Note, format!("{refusal}; the rehearsal goes on without it"));
+            self.log(
+                id.run,
+                LineKind::Note,
+                format!("{refusal}; the rehearsal goes on without it"),
+            );
         }
     }
 

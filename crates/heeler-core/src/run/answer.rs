@@ -24,7 +24,8 @@ impl Core {
     /// An answer from a runner without a session. A late or repeated one changes nothing.
     pub(crate) fn take_answer(&mut self, claim: Claim, answer: Json) {
         let request = self.claimed_request(SessionId::Request(claim.request));
-        if let Some(request) = request.filter(|request| self[*request].claim == Some(claim.number)) {
+        if let Some(request) = request.filter(|request| self[*request].claim == Some(claim.number))
+        {
             self.settle_request(request, Ok(answer), Outcome::Done);
         }
     }
@@ -43,7 +44,9 @@ impl Core {
                 self.measure(id);
             }
             Err(violation) if request.wrong_answers + 1 >= ANSWER_ATTEMPTS => {
-                let why = format!("its answer broke the schema {ANSWER_ATTEMPTS} times; the last time: {violation}");
+                let why = format!(
+                    "its answer broke the schema {ANSWER_ATTEMPTS} times; the last time: {violation}"
+                );
                 self.fail_attempt(session, FailureClass::Refused.because(why));
             }
             Err(_) if !self[session].takes_turns() => self.next_turn(session),
@@ -96,7 +99,8 @@ impl Core {
     pub(crate) fn note_model(&mut self, session: SessionId) {
         let Some(request) = session.request() else { return };
         let agent = &self[session].agent;
-        let used = self[session].model().map_or(agent.clone(), |model| format!("{agent} ({model})"));
+        let used =
+            self[session].model().map_or(agent.clone(), |model| format!("{agent} ({model})"));
         if !self[request.run].models.contains(&used) {
             self.record_run(request.run, Event::ModelUsed(used));
         }

@@ -99,7 +99,12 @@ impl Core {
         }
     }
 
-    pub(crate) fn take_workflow(&mut self, id: RunId, key: Key, workflow: Result<Workflow, Refusal>) {
+    pub(crate) fn take_workflow(
+        &mut self,
+        id: RunId,
+        key: Key,
+        workflow: Result<Workflow, Refusal>,
+    ) {
         if self.run(id).is_some_and(|run| run.is_under_way() && !run.journal.contains_key(&key)) {
             self.record_run(id, Event::Loaded(key));
             self.settle_call(id, key, workflow.map(|it| Json::of(&it)).map_err(|it| it.in_full()));

@@ -71,5 +71,7 @@ impl Core {
 }
 
 fn already_over(id: RunId) -> Refusal {
-    Code::WrongState.because(format!("run {id} has already ended")).hint(format!("heeler show {id}"))
+    Code::WrongState
+        .because(format!("run {id} has already ended"))
+        .hint(format!("heeler show {id}"))
 }

@@ -19,32 +19,56 @@ pub enum Event {
     /// New limits for a run under way.
     Replanned(Arc<Plan>),
     /// Begins a new pass. With `edited`, nested workflows are read again.
-    Resumed { plan: Arc<Plan>, edited: bool },
+    Resumed {
+        plan: Arc<Plan>,
+        edited: bool,
+    },
     Rested(Rest),
     /// Adds to the suspicion that the replay crashes the daemon; `Replayed` clears it.
     Replaying(u32),
     Replayed,
 
-    Requested { key: Key, call: Box<AgentCall> },
+    Requested {
+        key: Key,
+        call: Box<AgentCall>,
+    },
     /// This pass has called for a request of an earlier one.
-    Recalled { request: u32, call: Option<Box<AgentCall>> },
+    Recalled {
+        request: u32,
+        call: Option<Box<AgentCall>>,
+    },
     Claimed(u32),
     Corrected(u32),
     Denied(u32),
     Released(u32, Release),
     BackoffEnded(u32),
-    Settled { settlement: Settlement, outcome: Outcome },
+    Settled {
+        settlement: Settlement,
+        outcome: Outcome,
+    },
 
-    SleepBegan { key: Key, until: Time },
-    GateOpened { key: Key, ask: AskId },
+    SleepBegan {
+        key: Key,
+        until: Time,
+    },
+    GateOpened {
+        key: Key,
+        ask: AskId,
+    },
     Loaded(Key),
 
     /// A line from the script, and one from heeler.
     Narrated(LineKind, String),
     Logged(LineKind, String),
     Items(Items),
-    Measured { agent: String, spent: Spend },
-    Told { caps: Caps, threshold: u32 },
+    Measured {
+        agent: String,
+        spent: Spend,
+    },
+    Told {
+        caps: Caps,
+        threshold: u32,
+    },
     ModelUsed(String),
 }
 
@@ -87,8 +111,12 @@ impl Run {
             }
             Event::GateOpened { key, ask } => _ = self.calls.insert(*key, Pending::Gate(*ask)),
             Event::Loaded(key) => self.loads.push(*key),
-            Event::Narrated(kind, text) => self.narrate(Line { at, kind: kind.clone(), text: text.clone() }),
-            Event::Logged(kind, text) => self.lines.push(Line { at, kind: kind.clone(), text: text.clone() }),
+            Event::Narrated(kind, text) => {
+                self.narrate(Line { at, kind: kind.clone(), text: text.clone() })
+            }
+            Event::Logged(kind, text) => {
+                self.lines.push(Line { at, kind: kind.clone(), text: text.clone() })
+            }
             Event::Items(items) => self.items = *items,
             Event::Measured { agent, spent } => {
                 self.measured.0.revise(&Spend::default(), spent);
@@ -170,10 +198,15 @@ impl Run {
 
     /// Marks the phase as reached, and adds it if `meta` did not list it.
     fn phase_mut(&mut self, title: &str) -> &mut PhaseView {
-        let index = self.phases.iter().rposition(|phase| phase.title == title).unwrap_or_else(|| {
-            self.phases.push(PhaseView { title: title.into(), reached: true, counts: Counts::default() });
-            self.phases.len() - 1
-        });
+        let index =
+            self.phases.iter().rposition(|phase| phase.title == title).unwrap_or_else(|| {
+                self.phases.push(PhaseView {
+                    title: title.into(),
+                    reached: true,
+                    counts: Counts::default(),
+                });
+                self.phases.len() - 1
+            });
         self.phases[index].reached = true;
         &mut self.phases[index]
     }

@@ -37,7 +37,9 @@ pub enum Release {
     Afresh,
     /// The next attempt gets a process of its own.
     Alone,
-    Failed { retry_at: Time },
+    Failed {
+        retry_at: Time,
+    },
 }
 
 #[derive(Debug)]
@@ -99,7 +101,8 @@ impl Request {
         if let Some(call) = call {
             self.call = call.clone();
         }
-        self.clock.set_running(self.outcome.is_none() && (self.claims == 0 || self.claim.is_some()), at);
+        self.clock
+            .set_running(self.outcome.is_none() && (self.claims == 0 || self.claim.is_some()), at);
     }
 
     pub(crate) fn claim(&mut self, at: Time) {

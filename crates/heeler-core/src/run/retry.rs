@@ -33,7 +33,9 @@ impl Core {
     fn second_chance(&mut self, id: RequestId, failure: &Failure) -> Option<Release> {
         let request = &self[id];
         Some(match failure.class {
-            FailureClass::RateLimit { .. } | FailureClass::Quota { .. } | FailureClass::Login => Release::Excused,
+            FailureClass::RateLimit { .. } | FailureClass::Quota { .. } | FailureClass::Login => {
+                Release::Excused
+            }
             FailureClass::CannotResume if !request.afresh => Release::Afresh,
             FailureClass::SharedCrash if !request.alone => Release::Alone,
             FailureClass::Lost if request.expired_claims < MOST_EXPIRED_CLAIMS => Release::Expired,

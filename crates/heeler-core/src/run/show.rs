@@ -22,7 +22,11 @@ impl Core {
         let run = self.run(id)?;
         let request = |number: &u32| self.request_view(RequestId { run: id, number: *number }, now);
         Some(RunView {
-            result: if let Some(Rest::Finished(result)) = &run.rest { result.clone() } else { Json::null() },
+            result: if let Some(Rest::Finished(result)) = &run.rest {
+                result.clone()
+            } else {
+                Json::null()
+            },
             requests: with_requests.then(|| run.called.iter().map(request).collect()),
             ..self.listed_run(id, now)?
         })
@@ -31,13 +35,16 @@ impl Core {
     /// The run, and its log from line `since` on.
     pub fn run_update(&self, id: RunId, since: Option<usize>, now: Time) -> Option<RunUpdate> {
         let (run, work) = (self.run(id)?, &self[Owner::Run(id)]);
-        let masked = |line: &Line| Line { text: Secrets::default().mask(&line.text), ..line.clone() };
+        let masked =
+            |line: &Line| Line { text: Secrets::default().mask(&line.text), ..line.clone() };
         Some(RunUpdate {
             run: self.run_view(id, false, now)?,
             lines: run.lines.iter().skip(since.unwrap_or(usize::MAX)).map(masked).collect(),
             next: run.lines.len(),
             asks: work.open_asks().map(|ask| self.view_of_ask(work, ask)).collect(),
-            last: !run.is_busy() && !work.retiring && work.running().all(|it| it.ending.is_none() || it.stay.is_none()),
+            last: !run.is_busy()
+                && !work.retiring
+                && work.running().all(|it| it.ending.is_none() || it.stay.is_none()),
         })
     }
 
@@ -52,7 +59,8 @@ impl Core {
             Some(Rest::Cancelled(reason)) => (RunState::Cancelled, Some(reason.clone())),
             None => (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now))),
         };
-        let mut working: Vec<_> = run.claimed.iter().map(|number| self.working_view(id, *number, now)).collect();
+        let mut working: Vec<_> =
+            run.claimed.iter().map(|number| self.working_view(id, *number, now)).collect();
         working.sort_by_key(|it| std::cmp::Reverse(it.elapsed_ms));
         let silence = now.since(run.progress_at);
         let is_stalled = silence >= STALLED && working.iter().any(|it| it.idle);
@@ -63,7 +71,11 @@ impl Core {
             state,
             reason: reason.map(|reason| secrets.mask(&reason)),
             result: Json::null(),
-            counts: if run.is_over() { Counts { queued: 0, working: 0, ..run.counts } } else { run.counts },
+            counts: if run.is_over() {
+                Counts { queued: 0, working: 0, ..run.counts }
+            } else {
+                run.counts
+            },
             usage: work.spent.into(),
             agent: run.plan.agent.clone(),
             directory: work.charter.directory.clone(),
@@ -104,7 +116,9 @@ impl Core {
         let session = self.session(SessionId::Request(id));
         let (state, error) = match &request.outcome {
             Some(Outcome::Done) => (RequestState::Answered, None),
-            Some(Outcome::Failed(why)) => (RequestState::Failed, Some(Secrets::default().mask(why))),
+            Some(Outcome::Failed(why)) => {
+                (RequestState::Failed, Some(Secrets::default().mask(why)))
+            }
             Some(Outcome::Skipped) => (RequestState::Failed, Some("it was skipped".into())),
             None if run.is_over() => (RequestState::Cancelled, None),
             None if request.claim.is_some() => (RequestState::Claimed, None),

@@ -92,7 +92,10 @@ impl Core {
         self.check_resumption(&new, by)?;
         let (charter, run) = (&self[owner].charter, &self[id]);
         let (under_way, edited) = (run.is_under_way(), new.workflow.is_some());
-        let mut charter = Charter { caps: override_caps(&charter.caps, &new.limits.caps).within(&new.ceiling), ..(**charter).clone() };
+        let mut charter = Charter {
+            caps: override_caps(&charter.caps, &new.limits.caps).within(&new.ceiling),
+            ..(**charter).clone()
+        };
         let mut plan = Plan {
             concurrency: new.limits.concurrency.or(run.plan.concurrency),
             max_agents: new.limits.max_agents.unwrap_or(run.plan.max_agents),
@@ -110,7 +113,10 @@ impl Core {
         charter.agents.found.keys().for_each(|agent| self.lift_guessed_hold(agent));
         self.record(owner, work::Event::Chartered(Arc::new(charter)));
         let plan = Arc::new(plan);
-        self.record_run(id, if under_way { Event::Replanned(plan) } else { Event::Resumed { plan, edited } });
+        self.record_run(
+            id,
+            if under_way { Event::Replanned(plan) } else { Event::Resumed { plan, edited } },
+        );
         if edited {
             self.withdraw_gates(id);
         }
@@ -122,9 +128,12 @@ impl Core {
         check(&new.limits)?;
         let (id, run, caps) = (new.run, &self[new.run], &self[Owner::Run(new.run)].charter.caps);
         let wanted = override_caps(caps, &new.limits.caps);
-        let raises = wanted.within(caps) != wanted || new.limits.max_agents > Some(run.plan.max_agents);
+        let raises =
+            wanted.within(caps) != wanted || new.limits.max_agents > Some(run.plan.max_agents);
         if raises && by.agent().is_some() {
-            return Err(Code::Forbidden.because("an agent cannot raise a cap").hint("ask the user to"));
+            return Err(Code::Forbidden
+                .because("an agent cannot raise a cap")
+                .hint("ask the user to"));
         }
         match run.rest {
             Some(Rest::Cancelled(_)) => Err(Code::WrongState
@@ -181,7 +190,11 @@ impl Core {
             workflow: plan.workflow.clone(),
             args: plan.args.clone(),
             budget: Reading { total: plan.first_token_cap, spent: 0 },
-            max_entries: if plan.max_agents > DEFAULT_MAX_AGENTS { u32::MAX } else { DEFAULT_MAX_ENTRIES },
+            max_entries: if plan.max_agents > DEFAULT_MAX_AGENTS {
+                u32::MAX
+            } else {
+                DEFAULT_MAX_ENTRIES
+            },
             agent_types: plan.agent_types.iter().map(digest).collect(),
         });
         self.effect(Effect::StartScript { script, program, journal });
@@ -202,7 +215,11 @@ impl Core {
 }
 
 fn override_caps(old: &Caps, new: &Caps) -> Caps {
-    Caps { cost: new.cost.or(old.cost), tokens: new.tokens.or(old.tokens), time: new.time.or(old.time) }
+    Caps {
+        cost: new.cost.or(old.cost),
+        tokens: new.tokens.or(old.tokens),
+        time: new.time.or(old.time),
+    }
 }
 
 fn check(limits: &Limits) -> Result<(), Refusal> {

@@ -38,7 +38,10 @@ fn spans(mut rest: &str) -> impl Iterator<Item = &str> {
 
 fn opens(text: &str) -> bool {
     let (bracket, inside) = text.split_at(1);
-    matches!((bracket, inside.trim_start().chars().next()), ("{", Some('"' | '}')) | ("[", Some('{')))
+    matches!(
+        (bracket, inside.trim_start().chars().next()),
+        ("{", Some('"' | '}')) | ("[", Some('{'))
+    )
 }
 
 /// Up to the bracket that closes the first one, else all of the text.

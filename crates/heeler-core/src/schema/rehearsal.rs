@@ -27,7 +27,8 @@ struct Rehearsal<'a> {
 impl<'a> Rehearsal<'a> {
     fn value(&mut self, schema: &'a Value) -> Option<Value> {
         self.spend(BYTES_PER_VALUE)?;
-        if self.open.len() == MAX_DEPTH || self.open.iter().any(|open| std::ptr::eq(*open, schema)) {
+        if self.open.len() == MAX_DEPTH || self.open.iter().any(|open| std::ptr::eq(*open, schema))
+        {
             return None;
         }
         self.open.push(schema);

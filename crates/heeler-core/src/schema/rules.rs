@@ -38,7 +38,8 @@ fn normalise(schema: &mut Value, at: &str) -> Result<(), String> {
         Value::Object(keywords) => keywords,
         Value::Array(list) => {
             let mut entries = list.iter_mut().enumerate();
-            return entries.try_for_each(|(index, entry)| normalise(entry, &format!("{at}/{index}")));
+            return entries
+                .try_for_each(|(index, entry)| normalise(entry, &format!("{at}/{index}")));
         }
         _ => return Ok(()),
     };

@@ -13,22 +13,36 @@ use crate::time::Time;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    Created { name: String, agent: String },
+    Created {
+        name: String,
+        agent: String,
+    },
     Renamed(String),
     /// The next attempt.
     Began(Arc<Spec>),
-    Opened { vendor_id: String, model: Option<String> },
+    Opened {
+        vendor_id: String,
+        model: Option<String>,
+    },
     Queued(Arc<str>),
     /// The oldest queued message leaves the inbox.
     Dequeued,
     Prompted(Arc<str>),
     Interrupted,
     Suspended,
-    Decided { call: CallId, decision: Decision },
+    Decided {
+        call: CallId,
+        decision: Decision,
+    },
     /// The attempt's running total.
-    Spent { position: u64, total: Spend },
+    Spent {
+        position: u64,
+        total: Spend,
+    },
     Wrote,
-    TurnEnded { last_message: Option<String> },
+    TurnEnded {
+        last_message: Option<String>,
+    },
     Ending(Ending),
     /// The attempt's processes are gone.
     Closed,
@@ -36,18 +50,28 @@ pub enum Event {
 
 impl Event {
     pub(crate) fn changes_listing(&self) -> bool {
-        matches!(self, Self::Created { .. } | Self::Renamed(_) | Self::Began(_) | Self::Ending(_) | Self::Closed)
+        matches!(
+            self,
+            Self::Created { .. }
+                | Self::Renamed(_)
+                | Self::Began(_)
+                | Self::Ending(_)
+                | Self::Closed
+        )
     }
 }
 
 impl Session {
     pub(crate) fn apply(&mut self, event: &Event, at: Time) {
         match event {
-            Event::Created { name, agent } => (self.name, self.agent) = (name.clone(), agent.clone()),
+            Event::Created { name, agent } => {
+                (self.name, self.agent) = (name.clone(), agent.clone())
+            }
             Event::Renamed(name) => self.name = name.clone(),
             Event::Began(spec) => {
                 self.attempts += 1;
-                (self.spec, self.stay, self.ending) = (Some(spec.clone()), Some(Stay::default()), None);
+                (self.spec, self.stay, self.ending) =
+                    (Some(spec.clone()), Some(Stay::default()), None);
             }
             Event::Opened { vendor_id, model } => {
                 self.vendor_id = Some(vendor_id.clone());
@@ -68,7 +92,8 @@ impl Session {
             }
             Event::Closed => self.stay = None,
             Event::Spent { total, .. } => {
-                self.spent.revise(&self.stay.as_ref().map(|stay| stay.spent).unwrap_or_default(), total);
+                self.spent
+                    .revise(&self.stay.as_ref().map(|stay| stay.spent).unwrap_or_default(), total);
             }
             Event::Interrupted | Event::Suspended | Event::Decided { .. } => {}
         }
@@ -107,10 +132,16 @@ impl Stay {
             Event::Prompted(text) => {
                 self.turn = Some(Turn { number: turns, text: text.clone(), interrupted_at: None });
             }
-            Event::Interrupted => self.turn.iter_mut().for_each(|turn| turn.interrupted_at = Some(at)),
+            Event::Interrupted => {
+                self.turn.iter_mut().for_each(|turn| turn.interrupted_at = Some(at))
+            }
             Event::Suspended => self.suspended_at = Some(at),
-            Event::Decided { call, decision } => _ = self.decisions.insert(call.clone(), decision.clone()),
-            Event::Spent { position, total } => (self.spent_as_of, self.spent) = (*position, *total),
+            Event::Decided { call, decision } => {
+                _ = self.decisions.insert(call.clone(), decision.clone())
+            }
+            Event::Spent { position, total } => {
+                (self.spent_as_of, self.spent) = (*position, *total)
+            }
             Event::TurnEnded { .. } => {
                 (self.turn, self.counted) = (None, self.clock.read(at));
                 self.running_tools.clear();

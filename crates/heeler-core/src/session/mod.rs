@@ -2,8 +2,8 @@
 //!
 //! This file holds a session's state. The transitions are in the files beside it.
 
-mod note;
 mod event;
+mod note;
 mod report;
 mod show;
 mod start;

@@ -28,8 +28,12 @@ impl Core {
         let (status, error) = match &session.ending {
             None | Some(Ending::Retired | Ending::HandedOver) => (Status::Running, None),
             Some(Ending::Completed) => (Status::Completed, None),
-            Some(Ending::Stopped | Ending::Suspended | Ending::Restarted) => (Status::Stopped, None),
-            Some(Ending::Failed(it)) if it.class == FailureClass::Lost => (Status::Lost, Some(&it.message)),
+            Some(Ending::Stopped | Ending::Suspended | Ending::Restarted) => {
+                (Status::Stopped, None)
+            }
+            Some(Ending::Failed(it)) if it.class == FailureClass::Lost => {
+                (Status::Lost, Some(&it.message))
+            }
             Some(Ending::Failed(it)) => (Status::Failed, Some(&it.message)),
         };
         let phase = (status == Status::Running).then(|| self.phase_of(session));
@@ -46,9 +50,9 @@ impl Core {
             directory: charter.directory.clone(),
             model: session.model().map(Into::into),
             vendor_id: session.vendor_id.clone(),
-            vendor_command: session.spec.as_ref().zip(session.vendor_id.as_ref()).and_then(|(spec, vendor_id)| {
-                (self.settings.vendor_command)(&spec.agent, vendor_id)
-            }),
+            vendor_command: session.spec.as_ref().zip(session.vendor_id.as_ref()).and_then(
+                |(spec, vendor_id)| (self.settings.vendor_command)(&spec.agent, vendor_id),
+            ),
             usage: session.spent.into(),
             error: error.map(|error| secrets.mask(error)),
             last_message: session.last_message.as_ref().map(|message| secrets.mask(message)),
@@ -65,7 +69,9 @@ impl Core {
             Some(_) => Phase::NeedsInput,
             None if session.ending == Some(Ending::HandedOver) => Phase::Idle,
             // A request that was interrupted holds up its run until someone speaks to it.
-            None if session.waits_for_person() && self.claimed_request(session.id).is_some() => Phase::NeedsInput,
+            None if session.waits_for_person() && self.claimed_request(session.id).is_some() => {
+                Phase::NeedsInput
+            }
             None if session.waits_for_person() => Phase::Idle,
             None if session.stay.as_ref().is_some_and(|stay| stay.opened) => Phase::Working,
             None => Phase::Starting,
@@ -76,7 +82,9 @@ impl Core {
 impl Group {
     fn of(status: Status, phase: Option<Phase>) -> Self {
         match (status, phase) {
-            (Status::Running, Some(Phase::NeedsInput | Phase::WaitingPermission)) => Self::NeedsInput,
+            (Status::Running, Some(Phase::NeedsInput | Phase::WaitingPermission)) => {
+                Self::NeedsInput
+            }
             (Status::Running, Some(Phase::Idle)) => Self::Idle,
             (Status::Running, _) => Self::Working,
             (Status::Completed, _) => Self::Completed,

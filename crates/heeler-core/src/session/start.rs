@@ -33,7 +33,9 @@ impl Core {
             return Err(refusal.hint("choose another with --agent"));
         }
         super::steer::check_message(&new.prompt)?;
-        if let Some(cap) = by.agent().map_or_else(|| self.spent_day(), |parent| self.spent_cap(parent)) {
+        if let Some(cap) =
+            by.agent().map_or_else(|| self.spent_day(), |parent| self.spent_cap(parent))
+        {
             return Err(Code::WrongState.because(cap));
         }
         let start = self.inherited_conversation(&new.profile, &agent.name, by)?;
@@ -52,12 +54,18 @@ impl Core {
         Ok(())
     }
 
-    fn inherited_conversation(&self, profile: &Profile, agent: &str, by: Principal) -> Result<Start, Refusal> {
+    fn inherited_conversation(
+        &self,
+        profile: &Profile,
+        agent: &str,
+        by: Principal,
+    ) -> Result<Start, Refusal> {
         let Some(parent) = by.agent().filter(|_| profile.context == Context::Fork) else {
             return Ok(Start::Fresh);
         };
         let mut running = self[parent].running();
-        let only = running.next().filter(|session| session.agent == agent && running.next().is_none());
+        let only =
+            running.next().filter(|session| session.agent == agent && running.next().is_none());
         only.and_then(|session| session.vendor_id.clone()).map(Start::Fork).ok_or_else(|| {
             Code::Unsupported
                 .because(format!("`context: fork` needs a parent that is one session on {agent}"))
@@ -65,7 +73,12 @@ impl Core {
         })
     }
 
-    pub(crate) fn resume_session(&mut self, id: SessionId, text: Option<String>, by: Principal) -> Result<(), Refusal> {
+    pub(crate) fn resume_session(
+        &mut self,
+        id: SessionId,
+        text: Option<String>,
+        by: Principal,
+    ) -> Result<(), Refusal> {
         let session = self.started_session(id)?;
         let claimed = self.claimed_request(id);
         if let Some(request) = id.request().filter(|it| claimed.is_none() && self.is_awaited(*it)) {
@@ -73,7 +86,9 @@ impl Core {
             return Err(refusal.hint(format!("heeler resume {}", request.run)));
         }
         if session.ending.is_some() && session.stay.is_some() {
-            return Err(Code::WrongState.because(format!("session {id} is still ending")).hint("try again"));
+            return Err(Code::WrongState
+                .because(format!("session {id} is still ending"))
+                .hint("try again"));
         }
         self.check_can_spend(id)?;
         text.as_deref().map(super::steer::check_message).transpose()?;

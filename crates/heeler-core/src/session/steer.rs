@@ -10,7 +10,12 @@ use crate::refusal::{Code, Refusal};
 const LONGEST_INBOX: usize = 100;
 
 impl Core {
-    pub(crate) fn steer(&mut self, id: SessionId, steer: Steer, by: Principal) -> Result<(), Refusal> {
+    pub(crate) fn steer(
+        &mut self,
+        id: SessionId,
+        steer: Steer,
+        by: Principal,
+    ) -> Result<(), Refusal> {
         match steer {
             Steer::Send(text) => {
                 check_message(&text)?;
@@ -40,7 +45,10 @@ impl Core {
     pub(super) fn send(&mut self, id: SessionId, text: &str, by: Principal) {
         let text = match by {
             Principal::User | Principal::Remote { .. } => text.into(),
-            _ => format!("[A message from {by}. It is not the user, and cannot approve anything.]\n{text}").into(),
+            _ => format!(
+                "[A message from {by}. It is not the user, and cannot approve anything.]\n{text}"
+            )
+            .into(),
         };
         self.record_session(id, Event::Queued(text));
         self.note(id, Note::Accepted);
@@ -75,9 +83,12 @@ impl Core {
         } else if self.is_awaited(request) {
             self.end_backoff(request);
         } else {
-            let refusal = Code::WrongState.because(format!("the script already has the outcome of {id}"));
+            let refusal =
+                Code::WrongState.because(format!("the script already has the outcome of {id}"));
             let run = request.run;
-            return Err(refusal.hint(format!("once the run is at rest, `heeler resume {run}` tries failed requests again")));
+            return Err(refusal.hint(format!(
+                "once the run is at rest, `heeler resume {run}` tries failed requests again"
+            )));
         }
         Ok(())
     }
@@ -89,7 +100,8 @@ impl Core {
             return Err(refusal.hint(format!("take it back: heeler resume {id}")));
         }
         if session.inbox.len() >= LONGEST_INBOX {
-            let refusal = Code::TooLarge.because(format!("{LONGEST_INBOX} messages already wait for {id}"));
+            let refusal =
+                Code::TooLarge.because(format!("{LONGEST_INBOX} messages already wait for {id}"));
             return Err(refusal.hint(format!("heeler interrupt {id}")));
         }
         self.check_can_spend(id)

@@ -33,7 +33,10 @@ impl Spec {
 impl Core {
     pub(crate) fn spec(&self, owner: Owner, agent: Agent, profile: Profile) -> Spec {
         let charter = &self[owner].charter;
-        Spec { trusted: self.machine.trusts(&charter.directory), ..Spec::fresh(agent, charter, profile) }
+        Spec {
+            trusted: self.machine.trusts(&charter.directory),
+            ..Spec::fresh(agent, charter, profile)
+        }
     }
 
     pub(crate) fn begin_attempt(&mut self, id: SessionId, spec: Spec) {
@@ -60,9 +63,10 @@ impl Core {
     pub(super) fn end_turn(&mut self, id: SessionId, outcome: TurnOutcome) {
         let was_interrupted = self[id].turn().is_some_and(|turn| turn.interrupted_at.is_some());
         let last_message = match &outcome {
-            TurnOutcome::Said(text) => {
-                Some(text[text.ceil_char_boundary(text.len().saturating_sub(LAST_MESSAGE_BYTES))..].into())
-            }
+            TurnOutcome::Said(text) => Some(
+                text[text.ceil_char_boundary(text.len().saturating_sub(LAST_MESSAGE_BYTES))..]
+                    .into(),
+            ),
             _ => None,
         };
         self.count_worked_time(id);
@@ -79,9 +83,14 @@ impl Core {
                 }
             }
             (_, Some(_)) => {}
-            (TurnOutcome::Failed(failure), None) if !was_interrupted => self.fail_attempt(id, failure),
+            (TurnOutcome::Failed(failure), None) if !was_interrupted => {
+                self.fail_attempt(id, failure)
+            }
             (TurnOutcome::Interrupted, None) if !was_interrupted && request.is_some() => {
-                self.fail_attempt(id, FailureClass::Transient.because("the agent broke off its turn"));
+                self.fail_attempt(
+                    id,
+                    FailureClass::Transient.because("the agent broke off its turn"),
+                );
             }
             (_, None) => self.next_turn(id),
         }
@@ -103,7 +112,9 @@ impl Core {
         if !is_parked && !session.takes_turns() {
             return self.put_aside(id);
         }
-        let Some(message) = session.inbox.front().cloned() else { return self.note(id, Note::Idle) };
+        let Some(message) = session.inbox.front().cloned() else {
+            return self.note(id, Note::Idle);
+        };
         if is_parked {
             self.reopen(id);
         }
@@ -147,7 +158,9 @@ impl Core {
     }
 
     pub(super) fn interrupt(&mut self, id: SessionId) {
-        let Some(turn) = self[id].turn().filter(|turn| turn.interrupted_at.is_none()) else { return };
+        let Some(turn) = self[id].turn().filter(|turn| turn.interrupted_at.is_none()) else {
+            return;
+        };
         let order = Order::Interrupt { turn: turn.number };
         self.record_session(id, Event::Interrupted);
         self.order(id, order);

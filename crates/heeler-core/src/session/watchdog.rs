@@ -62,7 +62,12 @@ impl Core {
         let caps = [
             call.map(|call| or_default(call.timeout, self.settings.timeout)),
             session.spec.as_ref().and_then(|spec| spec.profile.budget.time).map(Into::into),
-            self[session.id.owner()].charter.caps.time.filter(|_| session.id.request().is_none()).map(Into::into),
+            self[session.id.owner()]
+                .charter
+                .caps
+                .time
+                .filter(|_| session.id.request().is_none())
+                .map(Into::into),
         ];
         let total = caps.into_iter().flatten().min().map(|limit| {
             (self.now + limit.saturating_sub(stay.clock.read(self.now)), Overdue::Total(limit))
@@ -72,7 +77,9 @@ impl Core {
 
     pub(crate) fn check_on(&mut self, id: SessionId) {
         let Some(session) = self.session(id) else { return };
-        let Some((_, overdue)) = self.deadline(session).filter(|(deadline, _)| *deadline <= self.now) else {
+        let Some((_, overdue)) =
+            self.deadline(session).filter(|(deadline, _)| *deadline <= self.now)
+        else {
             return self.watch_session(id);
         };
         let (class, what, limit) = match overdue {
@@ -82,7 +89,9 @@ impl Core {
             Overdue::Start(limit) if self.has_started_before(session) => {
                 (FailureClass::Crashed, "did not start within", limit)
             }
-            Overdue::Start(limit) => (FailureClass::Permanent, "did not start: timed out after", limit),
+            Overdue::Start(limit) => {
+                (FailureClass::Permanent, "did not start: timed out after", limit)
+            }
             Overdue::Silence(limit) => (FailureClass::Stalled, "stalled: it was silent for", limit),
             Overdue::Total(limit) => (FailureClass::TimedOut, "timed out after", limit),
         };

@@ -46,7 +46,10 @@ impl Handle for RevokeToken {
 
 impl Handle for ListAudit {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<AuditEntry>, Refusal> {
-        daemon.mailbox.inspect(move |engine| engine.store.audit(self.limit.unwrap_or(u32::MAX))).await
+        daemon
+            .mailbox
+            .inspect(move |engine| engine.store.audit(self.limit.unwrap_or(u32::MAX)))
+            .await
     }
 }
 
@@ -56,7 +59,10 @@ impl Handle for Trust {
         let directory = self.directory.canonicalize().map_err(|error| {
             Code::BadInput.because(format!("cannot find {}: {error}", self.directory.display()))
         })?;
-        daemon.mailbox.command(by, Command::Trust { directory: directory.clone(), trusted: self.trusted }).await?;
+        daemon
+            .mailbox
+            .command(by, Command::Trust { directory: directory.clone(), trusted: self.trusted })
+            .await?;
         Ok(directory)
     }
 }

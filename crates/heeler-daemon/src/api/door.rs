@@ -37,7 +37,10 @@ impl Socket {
     }
 
     fn principal(&self, stream: &UnixStream) -> Option<Principal> {
-        let peer = stream.peer_cred().ok().filter(|peer| peer.uid() == rustix::process::getuid().as_raw())?;
+        let peer = stream
+            .peer_cred()
+            .ok()
+            .filter(|peer| peer.uid() == rustix::process::getuid().as_raw())?;
         match self.pool.caller(peer.pid()?.try_into().ok()?) {
             Caller::Agent(owner) => Some(Principal::Agent(owner)),
             Caller::Outside => Some(Principal::User),
@@ -113,7 +116,9 @@ pub async fn admit(
     };
     if principal == Principal::Unknown {
         let refusal = Code::Unauthenticated.because("heeler cannot tell who is calling");
-        return Err(refusal.hint("send a token from `heeler token create` as Authorization: Bearer").into());
+        return Err(refusal
+            .hint("send a token from `heeler token create` as Authorization: Bearer")
+            .into());
     }
     request.extensions_mut().insert(principal);
     Ok(next.run(request).await)
@@ -123,13 +128,18 @@ pub async fn admit(
 fn check_site(headers: &HeaderMap, address: SocketAddr) -> Result<(), Refusal> {
     let host = text(headers, header::HOST).unwrap_or_default();
     let name = host.strip_suffix(&format!(":{}", address.port())).unwrap_or(host);
-    let is_own = |ip: IpAddr| ip.is_loopback() || ip == address.ip() || address.ip().is_unspecified();
-    let host_is_own = name == "localhost" || name.trim_matches(['[', ']']).parse().is_ok_and(is_own);
-    let origin_is_own = headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"));
+    let is_own =
+        |ip: IpAddr| ip.is_loopback() || ip == address.ip() || address.ip().is_unspecified();
+    let host_is_own =
+        name == "localhost" || name.trim_matches(['[', ']']).parse().is_ok_and(is_own);
+    let origin_is_own =
+        headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"));
     if host_is_own && origin_is_own {
         return Ok(());
     }
-    Err(Code::Forbidden.because("the call names a foreign Host or Origin").hint(format!("call http://{address}")))
+    Err(Code::Forbidden
+        .because("the call names a foreign Host or Origin")
+        .hint(format!("call http://{address}")))
 }
 
 fn text(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {

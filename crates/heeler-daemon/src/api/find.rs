@@ -21,16 +21,23 @@ impl Daemon {
     /// A request counts even before an agent has had it. Only its run's part may be shortened.
     pub(crate) async fn find_session(&self, id: &str) -> Result<SessionId, Refusal> {
         const LIST: &str = "heeler ls --all";
-        let Some((run, Ok(number))) = id.split_once('-').map(|(run, number)| (run, number.parse())) else {
+        let Some((run, Ok(number))) = id.split_once('-').map(|(run, number)| (run, number.parse()))
+        else {
             return Ok(self.find(Kind::Session, id, LIST).await?.0);
         };
         let run = self.find_run(run).await.map_err(|_| not_found("session", id, LIST))?;
         let request = RequestId { run, number };
-        let exists = self.mailbox.read_work(Owner::Run(run), move |core| core.has_request(request)).await?;
+        let exists =
+            self.mailbox.read_work(Owner::Run(run), move |core| core.has_request(request)).await?;
         exists.then_some(SessionId::Request(request)).ok_or_else(|| not_found("session", id, LIST))
     }
 
-    async fn find<T: FromStr>(&self, kind: Kind, id: &str, list: &str) -> Result<(T, Owner), Refusal> {
+    async fn find<T: FromStr>(
+        &self,
+        kind: Kind,
+        id: &str,
+        list: &str,
+    ) -> Result<(T, Owner), Refusal> {
         let prefix = id.trim().to_lowercase();
         let found = self.mailbox.inspect(move |engine| engine.store.find(kind, &prefix)).await?;
         let (whole, owner) = only(found, |(whole, _)| whole.clone(), kind.name(), id, list)?;
@@ -50,12 +57,15 @@ pub fn only<T, I: Display>(
     candidates.retain(|it| !prefix.is_empty() && id_of(it).to_string().starts_with(&prefix));
     if candidates.len() > 1 {
         let ids: Vec<_> = candidates.iter().map(|it| id_of(it).to_string()).collect();
-        let refusal = Code::Ambiguous.because(format!("`{id}` fits more than one {noun}: {}", ids.join(", ")));
+        let refusal = Code::Ambiguous
+            .because(format!("`{id}` fits more than one {noun}: {}", ids.join(", ")));
         return Err(refusal.hint("give more of the id"));
     }
     candidates.pop().ok_or_else(|| not_found(noun, id, list))
 }
 
 pub fn not_found(noun: &str, id: impl Display, list: &str) -> Refusal {
-    Code::NotFound.because(format!("no {noun} has the id `{id}`")).hint(format!("list them: {list}"))
+    Code::NotFound
+        .because(format!("no {noun} has the id `{id}`"))
+        .hint(format!("list them: {list}"))
 }

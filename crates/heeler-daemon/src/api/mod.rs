@@ -29,7 +29,11 @@ const LARGEST_BODY: usize = 16 << 20;
 
 /// What the daemon does for a route. Authority is the core's to check.
 pub trait Handle: Route {
-    fn handle(self, daemon: &Daemon, by: Principal) -> impl Future<Output = Result<Self::Reply, Refusal>> + Send;
+    fn handle(
+        self,
+        daemon: &Daemon,
+        by: Principal,
+    ) -> impl Future<Output = Result<Self::Reply, Refusal>> + Send;
 }
 
 pub async fn serve(daemon: Daemon, socket: UnixListener, network: TcpListener) {
@@ -80,14 +84,17 @@ fn path<R: Route>() -> String {
 type Body = Result<Bytes, BytesRejection>;
 
 fn route<R: Handle>() -> Router<Daemon> {
-    let handler = async |State(daemon): State<Daemon>, Extension(by): Extension<Principal>, body: Body| {
-        Ok::<_, Refused>(Json(daemon.call(by, parse::<R>(body)?).await?))
-    };
+    let handler =
+        async |State(daemon): State<Daemon>, Extension(by): Extension<Principal>, body: Body| {
+            Ok::<_, Refused>(Json(daemon.call(by, parse::<R>(body)?).await?))
+        };
     Router::new().route(&path::<R>(), post(handler))
 }
 
 fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
-    let body = body.map_err(|_| Code::TooLarge.because(format!("a call may hold {} MiB", LARGEST_BODY >> 20)))?;
+    let body = body.map_err(|_| {
+        Code::TooLarge.because(format!("a call may hold {} MiB", LARGEST_BODY >> 20))
+    })?;
     serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
         .map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))
 }
@@ -103,7 +110,11 @@ impl From<Refusal> for Refused {
 impl IntoResponse for Refused {
     fn into_response(self) -> Response {
         let status = match self.0.code {
-            Code::BadInput | Code::BadScript | Code::BadConfig | Code::Ambiguous | Code::Unsupported => StatusCode::BAD_REQUEST,
+            Code::BadInput
+            | Code::BadScript
+            | Code::BadConfig
+            | Code::Ambiguous
+            | Code::Unsupported => StatusCode::BAD_REQUEST,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::WrongState | Code::AlreadyDecided | Code::BindingMismatch => StatusCode::CONFLICT,
             Code::Unauthenticated => StatusCode::UNAUTHORIZED,

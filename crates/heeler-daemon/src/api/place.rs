@@ -22,14 +22,20 @@ pub struct Survey {
 
 impl Daemon {
     /// Checks that the caller may do the deed, and then looks around its place.
-    pub(super) async fn survey(&self, by: Principal, deed: Deed, mut place: Place) -> Result<Survey, Refusal> {
+    pub(super) async fn survey(
+        &self,
+        by: Principal,
+        deed: Deed,
+        mut place: Place,
+    ) -> Result<Survey, Refusal> {
         self.mailbox.command(by, Command::Intend(deed)).await?;
         place.environment = self.environment_for(by, place.environment).await?;
         let config = self.reconfigure()?;
         let home = self.home.clone();
         blocking(move || {
             place.directory = place.directory.canonicalize().map_err(|error| {
-                Code::BadInput.because(format!("cannot work in {}: {error}", place.directory.display()))
+                Code::BadInput
+                    .because(format!("cannot work in {}: {error}", place.directory.display()))
             })?;
             Ok(Survey {
                 ceilings: Ceilings::load(&place.directory, &home)?,
@@ -44,7 +50,11 @@ impl Daemon {
 
     /// An agent passes on the environment that it was given. With one of its own choosing, it could
     /// have any program started outside its sandbox.
-    pub(super) async fn environment_for(&self, by: Principal, offered: Environment) -> Result<Environment, Refusal> {
+    pub(super) async fn environment_for(
+        &self,
+        by: Principal,
+        offered: Environment,
+    ) -> Result<Environment, Refusal> {
         match by.agent() {
             Some(owner) => self.kept_environment(owner).await,
             None => Ok(offered),
@@ -52,11 +62,13 @@ impl Daemon {
     }
 
     pub(super) async fn kept_environment(&self, owner: Owner) -> Result<Environment, Refusal> {
-        self.mailbox.inspect(move |engine| Ok(engine.world.environment(owner))).await?.ok_or_else(|| {
-            Code::WrongState
-                .because(format!("the environment of {owner} was deleted when it ended"))
-                .hint("resume it from a terminal, with `heeler resume`")
-        })
+        self.mailbox.inspect(move |engine| Ok(engine.world.environment(owner))).await?.ok_or_else(
+            || {
+                Code::WrongState
+                    .because(format!("the environment of {owner} was deleted when it ended"))
+                    .hint("resume it from a terminal, with `heeler resume`")
+            },
+        )
     }
 
     /// Puts the config file in force as it is now.
@@ -75,7 +87,13 @@ impl Survey {
         Ok(name)
     }
 
-    pub fn charter(&self, by: Principal, mode: Option<Mode>, allow: Vec<String>, caps: &Caps) -> Charter {
+    pub fn charter(
+        &self,
+        by: Principal,
+        mode: Option<Mode>,
+        allow: Vec<String>,
+        caps: &Caps,
+    ) -> Charter {
         Charter {
             directory: self.place.directory.clone(),
             agents: self.agents.clone(),
@@ -89,10 +107,14 @@ impl Survey {
 }
 
 /// For work on files, which must not hold up the streams of other clients.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Result<T, Refusal> {
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Code::Unavailable.because(error))?
 }
 
 pub fn not_yet(what: &str) -> Refusal {
-    Code::Unsupported.because(format!("{what} is not available in this version")).hint("leave it out")
+    Code::Unsupported
+        .because(format!("{what} is not available in this version"))
+        .hint("leave it out")
 }

@@ -1,7 +1,9 @@
 //! The routes of runs.
 
 use heeler_core::agent::Protocol;
-use heeler_core::api::{CancelRun, ListRuns, PauseRun, ResumeRun, RunLog, RunUpdate, ShowRun, StartRun};
+use heeler_core::api::{
+    CancelRun, ListRuns, PauseRun, ResumeRun, RunLog, RunUpdate, ShowRun, StartRun,
+};
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
 use heeler_core::id::{Owner, RunId};
@@ -39,7 +41,10 @@ impl Handle for StartRun {
             agent_types: survey.agent_types,
             tied: self.tied,
         };
-        daemon.mailbox.command_in(Some(survey.place.environment), by, Command::StartRun(Box::new(new))).await?;
+        daemon
+            .mailbox
+            .command_in(Some(survey.place.environment), by, Command::StartRun(Box::new(new)))
+            .await?;
         Ok(daemon.run_update(self.id, None).await?.run)
     }
 }
@@ -65,7 +70,10 @@ impl Handle for ResumeRun {
             tied: self.tied,
         };
         let environment = before.run.state.is_at_rest().then_some(survey.place.environment);
-        daemon.mailbox.command_in(environment, by, Command::ResumeRun(Box::new(resumption))).await?;
+        daemon
+            .mailbox
+            .command_in(environment, by, Command::ResumeRun(Box::new(resumption)))
+            .await?;
         daemon.run_update(run, Some(before.next)).await
     }
 }
@@ -74,7 +82,10 @@ impl Handle for ListRuns {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<RunView>, Refusal> {
         let list = move |engine: &mut Engine| {
             let stored = engine.store.runs(self.limit.unwrap_or(u32::MAX))?;
-            Ok(stored.into_iter().map(|run| engine.core.listed_run(run.id, now()).unwrap_or(run)).collect())
+            Ok(stored
+                .into_iter()
+                .map(|run| engine.core.listed_run(run.id, now()).unwrap_or(run))
+                .collect())
         };
         daemon.mailbox.inspect(list).await
     }
@@ -111,11 +122,20 @@ impl Handle for CancelRun {
 }
 
 impl Daemon {
-    pub(super) async fn run_update(&self, id: RunId, since: Option<usize>) -> Result<RunUpdate, Refusal> {
+    pub(super) async fn run_update(
+        &self,
+        id: RunId,
+        since: Option<usize>,
+    ) -> Result<RunUpdate, Refusal> {
         let read = move |engine: &mut Engine| {
             engine.load(Owner::Run(id))?;
-            let mut update = engine.core.run_update(id, since, now()).ok_or_else(|| not_found("run", id, "heeler runs"))?;
-            if let Some(error) = engine.store_error.as_ref().filter(|_| !update.run.state.is_at_rest()) {
+            let mut update = engine
+                .core
+                .run_update(id, since, now())
+                .ok_or_else(|| not_found("run", id, "heeler runs"))?;
+            if let Some(error) =
+                engine.store_error.as_ref().filter(|_| !update.run.state.is_at_rest())
+            {
                 update.run.hold_up(error.in_full());
             }
             Ok(update)
@@ -123,11 +143,17 @@ impl Daemon {
         self.mailbox.inspect(read).await
     }
 
-    async fn bring_to_rest(&self, id: &str, by: Principal, command: fn(RunId) -> Command) -> Result<RunView, Refusal> {
+    async fn bring_to_rest(
+        &self,
+        id: &str,
+        by: Principal,
+        command: fn(RunId) -> Command,
+    ) -> Result<RunView, Refusal> {
         let id = self.find_run(id).await?;
         self.mailbox.command(by, command(id)).await?;
         let over = |update: &RunUpdate| update.last || !update.run.state.is_at_rest();
-        let update = self.until(Owner::Run(id), move |core| core.run_update(id, None, now()).filter(over));
+        let update =
+            self.until(Owner::Run(id), move |core| core.run_update(id, None, now()).filter(over));
         Ok(update.await?.run)
     }
 }
@@ -139,7 +165,9 @@ impl Survey {
         blocking(move || {
             let workflow = Library::new(&place).resolve(&named)?;
             for (name, position) in heeler_script::named_agents(&workflow) {
-                agents.get(&name).map_err(|it| Refusal { message: format!("{position}: {it}"), ..it })?;
+                agents
+                    .get(&name)
+                    .map_err(|it| Refusal { message: format!("{position}: {it}"), ..it })?;
             }
             Ok(workflow)
         })

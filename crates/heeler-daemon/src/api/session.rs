@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use heeler_agents::adapter::{self, Surroundings};
 use heeler_core::agent::{Profile, Spec};
-use heeler_core::api::{ListSessions, ResumeSession, SessionLog, ShowSession, StartSession, Steer, SteerSession};
+use heeler_core::api::{
+    ListSessions, ResumeSession, SessionLog, ShowSession, StartSession, Steer, SteerSession,
+};
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
 use heeler_core::id::SessionId;
@@ -35,16 +37,22 @@ impl Handle for StartSession {
             profile,
         };
         check_enforceable(&new, &survey)?;
-        daemon.mailbox.command_in(Some(survey.place.environment), by, Command::StartSession(Box::new(new))).await?;
+        daemon
+            .mailbox
+            .command_in(Some(survey.place.environment), by, Command::StartSession(Box::new(new)))
+            .await?;
         daemon.session_view(SessionId::Background(self.id)).await
     }
 }
 
 /// The pool would refuse it too, but only after the caller has gone.
 fn check_enforceable(new: &NewSession, survey: &Survey) -> Result<(), Refusal> {
-    let spec = Spec::fresh(survey.agents.get(&new.agent)?.clone(), &new.charter, new.profile.clone());
+    let spec =
+        Spec::fresh(survey.agents.get(&new.agent)?.clone(), &new.charter, new.profile.clone());
     let around = Surroundings { environment: &survey.place.environment, private: &[] };
-    adapter::launch(&spec, &around).map(drop).map_err(|why| Code::Unsupported.because(why).hint("choose another agent"))
+    adapter::launch(&spec, &around)
+        .map(drop)
+        .map_err(|why| Code::Unsupported.because(why).hint("choose another agent"))
 }
 
 impl Handle for ListSessions {
@@ -71,7 +79,12 @@ impl Handle for SessionLog {
         let (id, transcripts) = (daemon.find_session(&self.id).await?, daemon.transcripts.clone());
         let log = blocking(move || Ok(transcripts.log(id, self.lines))).await?;
         match id.request().filter(|_| log.is_empty()) {
-            Some(request) => daemon.mailbox.read_work(id.owner(), move |core| core.request_view(request, now()).exchange()).await,
+            Some(request) => {
+                daemon
+                    .mailbox
+                    .read_work(id.owner(), move |core| core.request_view(request, now()).exchange())
+                    .await
+            }
             None => Ok(log),
         }
     }
@@ -108,10 +121,12 @@ impl Handle for ResumeSession {
 
 impl Daemon {
     async fn session_view(&self, id: SessionId) -> Result<SessionView, Refusal> {
-        self.mailbox.read_work(id.owner(), move |core| core.session_view(id)).await?.ok_or_else(|| {
-            Code::WrongState
-                .because(format!("no agent has had a conversation for {id}"))
-                .hint(format!("heeler show {}", id.owner()))
-        })
+        self.mailbox.read_work(id.owner(), move |core| core.session_view(id)).await?.ok_or_else(
+            || {
+                Code::WrongState
+                    .because(format!("no agent has had a conversation for {id}"))
+                    .hint(format!("heeler show {}", id.owner()))
+            },
+        )
     }
 }

@@ -24,12 +24,17 @@ pub struct AgentEntry {
 
 impl Config {
     /// Adds the built-in agents, and what an entry of the same name leaves out.
-    pub(super) fn complete_agents(&mut self, built_in: &BTreeMap<String, AgentEntry>, home: &Home) -> Result<(), Refusal> {
+    pub(super) fn complete_agents(
+        &mut self,
+        built_in: &BTreeMap<String, AgentEntry>,
+        home: &Home,
+    ) -> Result<(), Refusal> {
         for (name, usual) in built_in {
             let entry = self.agents.entry(name.clone()).or_default();
             entry.protocol = entry.protocol.or(usual.protocol);
             if entry.protocol == usual.protocol {
-                entry.models = usual.models.clone().into_iter().chain(entry.models.clone()).collect();
+                entry.models =
+                    usual.models.clone().into_iter().chain(entry.models.clone()).collect();
             }
             if entry.command.is_empty() {
                 entry.command = usual.command.clone();
@@ -38,12 +43,17 @@ impl Config {
         for (name, entry) in &self.agents {
             let fault = match entry.protocol {
                 _ if name == REHEARSAL => "has the name of a built-in agent; rename it",
-                None | Some(Protocol::Rehearsal) => "needs a `protocol`: acp, claude, codex or external",
+                None | Some(Protocol::Rehearsal) => {
+                    "needs a `protocol`: acp, claude, codex or external"
+                }
                 Some(Protocol::External) => continue,
-                Some(_) if entry.command.is_empty() => "needs a `command`, such as [\"my-agent\", \"--acp\"]",
+                Some(_) if entry.command.is_empty() => {
+                    "needs a `command`, such as [\"my-agent\", \"--acp\"]"
+                }
                 Some(_) => continue,
             };
-            return Err(Code::BadConfig.because(format!("{}: [agents.{name}] {fault}", home.config_file().display())));
+            return Err(Code::BadConfig
+                .because(format!("{}: [agents.{name}] {fault}", home.config_file().display())));
         }
         Ok(())
     }
@@ -62,12 +72,16 @@ impl Config {
 
     /// The agent for work that names none. It is never the rehearsal agent unless config says so.
     pub fn default_agent(&self, agents: &Agents) -> Result<String, Refusal> {
-        let configured = self.agents.keys().map(String::as_str).filter(|name| !PREFERRED.contains(name));
-        let found = PREFERRED.into_iter().chain(configured).find(|name| agents.found.contains_key(*name));
+        let configured =
+            self.agents.keys().map(String::as_str).filter(|name| !PREFERRED.contains(name));
+        let found =
+            PREFERRED.into_iter().chain(configured).find(|name| agents.found.contains_key(*name));
         self.default_agent.clone().or(found.map(Into::into)).ok_or_else(|| {
-            Code::BadInput.because("no agent is installed: none of claude, codex, opencode and gemini is on PATH").hint(
-                "install one, or try the script at no cost with --agent rehearsal",
-            )
+            Code::BadInput
+                .because(
+                    "no agent is installed: none of claude, codex, opencode and gemini is on PATH",
+                )
+                .hint("install one, or try the script at no cost with --agent rehearsal")
         })
     }
 }
@@ -76,19 +90,30 @@ impl AgentEntry {
     fn find(&self, name: &str, environment: &Environment, home: &Home) -> Result<Agent, Refusal> {
         let protocol = self.protocol.unwrap_or(Protocol::Acp);
         if protocol == Protocol::External {
-            let refusal = Code::Unsupported.because(format!("agent `{name}` is external, and this version has no outside workers"));
+            let refusal = Code::Unsupported.because(format!(
+                "agent `{name}` is external, and this version has no outside workers"
+            ));
             return Err(refusal.hint("choose another agent"));
         }
         let mut command = self.command.clone();
         if let Some(program) = command.first_mut() {
             // A relative path starts at the config, so that no repository can supply the program.
-            let found = which::which_in(&program, environment.get("PATH"), &home.config).map_err(|_| {
-                Code::BadInput
-                    .because(format!("agent `{name}` is not installed: `{program}` was not found"))
-                    .hint("install it and put it on PATH, or choose another with --agent")
-            })?;
+            let found =
+                which::which_in(&program, environment.get("PATH"), &home.config).map_err(|_| {
+                    Code::BadInput
+                        .because(format!(
+                            "agent `{name}` is not installed: `{program}` was not found"
+                        ))
+                        .hint("install it and put it on PATH, or choose another with --agent")
+                })?;
             *program = found.to_string_lossy().into();
         }
-        Ok(Agent { name: name.into(), protocol, command, shared: self.shared, models: self.models.clone() })
+        Ok(Agent {
+            name: name.into(),
+            protocol,
+            command,
+            shared: self.shared,
+            models: self.models.clone(),
+        })
     }
 }

@@ -11,7 +11,8 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Refusal> {
     let text = match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
         Err(error) => {
-            let refusal = Code::BadConfig.because(format!("cannot read {}: {error}", path.display()));
+            let refusal =
+                Code::BadConfig.because(format!("cannot read {}: {error}", path.display()));
             return Err(refusal.hint("it must be a readable UTF-8 file"));
         }
         Ok(text) => text,
@@ -20,8 +21,11 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Refusal> {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
         let line = before.matches('\n').count() + 1;
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-        let hint = nearest_key(error.message()).map_or("correct that line".into(), |key| format!("did you mean `{key}`?"));
-        Code::BadConfig.because(format!("{}:{line}:{column}: {}", path.display(), error.message())).hint(hint)
+        let hint = nearest_key(error.message())
+            .map_or("correct that line".into(), |key| format!("did you mean `{key}`?"));
+        Code::BadConfig
+            .because(format!("{}:{line}:{column}: {}", path.display(), error.message()))
+            .hint(hint)
     })
 }
 

@@ -85,7 +85,8 @@ impl Default for Server {
 impl Config {
     pub fn load(home: &Home) -> Result<Self, Refusal> {
         let mut config: Self = file::read(&home.config_file())?;
-        let defaults: Self = toml::from_str(include_str!("defaults.toml")).expect("tests load the defaults");
+        let defaults: Self =
+            toml::from_str(include_str!("defaults.toml")).expect("tests load the defaults");
         config.prices = defaults.prices.into_iter().chain(config.prices).collect();
         config.tiers = defaults.tiers.into_iter().chain(config.tiers).collect();
         config.complete_agents(&defaults.agents, home)?;
@@ -115,7 +116,9 @@ impl Config {
             approvals: self.approvals,
             permission_tool: self.permission_tool.clone(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
-            utc_offset_seconds: jiff::tz::TimeZone::system().to_offset(jiff::Timestamp::now()).seconds(),
+            utc_offset_seconds: jiff::tz::TimeZone::system()
+                .to_offset(jiff::Timestamp::now())
+                .seconds(),
             vendor_command: adapter::vendor_command,
         }
     }

@@ -43,6 +43,10 @@ pub struct CapsEntry {
 
 impl From<CapsEntry> for Caps {
     fn from(entry: CapsEntry) -> Self {
-        Self { cost: entry.cost.map(|it| it.0), tokens: entry.tokens, time: entry.time.map(|it| it.0.into()) }
+        Self {
+            cost: entry.cost.map(|it| it.0),
+            tokens: entry.tokens,
+            time: entry.time.map(|it| it.0.into()),
+        }
     }
 }

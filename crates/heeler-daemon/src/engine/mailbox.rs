@@ -48,7 +48,12 @@ impl Mailbox {
         self.command_in(None, by, command).await
     }
 
-    pub async fn command_in(&self, environment: Option<Environment>, by: Principal, command: Command) -> Result<(), Refusal> {
+    pub async fn command_in(
+        &self,
+        environment: Option<Environment>,
+        by: Principal,
+        command: Command,
+    ) -> Result<(), Refusal> {
         let (reply, answer) = oneshot::channel();
         self.send(Message::Call(Box::new(Call { command, by, environment, reply: Some(reply) })));
         answer.await.map_err(|_| stopped())?
@@ -63,7 +68,10 @@ impl Mailbox {
         answer.await.map_err(|_| stopped())?
     }
 
-    pub async fn read<T: Send + 'static>(&self, read: impl FnOnce(&Core) -> T + Send + 'static) -> Result<T, Refusal> {
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Core) -> T + Send + 'static,
+    ) -> Result<T, Refusal> {
         self.inspect(|engine| Ok(read(&engine.core))).await
     }
 

@@ -66,7 +66,11 @@ impl Engine {
     }
 
     /// `messages` begins with what the pool had to report on the attempts that it holds.
-    pub fn spawn(mut self, messages: Receiver<Message>, held: Vec<Attempt>) -> io::Result<JoinHandle<()>> {
+    pub fn spawn(
+        mut self,
+        messages: Receiver<Message>,
+        held: Vec<Attempt>,
+    ) -> io::Result<JoinHandle<()>> {
         self.world.tell(Command::Recover { held: Some(held) });
         thread::Builder::new().name("engine".into()).spawn(move || {
             // A daemon without its engine would hold the lock and do nothing. The next one recovers.
@@ -123,7 +127,9 @@ impl Engine {
             // The file must be there before the commit, and a refused caller must not replace it.
             let busy = owner.filter(|owner| self.core.work(*owner).is_some_and(Work::is_busy));
             if let Some((owner, environment)) = busy.zip(call.environment) {
-                self.world.save_environment(owner, &environment).inspect_err(|it| self.fail(it.clone()))?;
+                self.world
+                    .save_environment(owner, &environment)
+                    .inspect_err(|it| self.fail(it.clone()))?;
             }
             Ok(())
         });
@@ -155,10 +161,11 @@ impl Engine {
     fn fail(&mut self, refusal: Refusal) {
         tracing::error!("{}", refusal.in_full());
         self.store_error = Some(refusal);
-        self.core = restored_core(&self.store, self.core.settings().clone()).unwrap_or_else(|refusal| {
-            tracing::error!("{}", refusal.in_full());
-            process::exit(1)
-        });
+        self.core =
+            restored_core(&self.store, self.core.settings().clone()).unwrap_or_else(|refusal| {
+                tracing::error!("{}", refusal.in_full());
+                process::exit(1)
+            });
     }
 
     fn probe_store(&mut self) {

@@ -20,19 +20,30 @@ pub struct ScriptThread {
 }
 
 impl ScriptThread {
-    pub fn spawn(id: ScriptId, program: Program, journal: Vec<Settlement>, mailbox: &Mailbox) -> Self {
+    pub fn spawn(
+        id: ScriptId,
+        program: Program,
+        journal: Vec<Settlement>,
+        mailbox: &Mailbox,
+    ) -> Self {
         let (settlements, incoming) = mpsc::channel();
         let stop = Arc::new(AtomicBool::new(false));
         let (flag, engine) = (stop.clone(), mailbox.clone());
-        let spawned = thread::Builder::new().name("script".into()).stack_size(STACK_BYTES).spawn(move || {
-            let tell = |outputs| engine.tell(Command::Script(id, outputs));
-            let play = || play(Script::new(program, flag), journal, &incoming, tell);
-            if panic::catch_unwind(AssertUnwindSafe(play)).is_err() {
-                tell(vec![Output::Threw("the script engine crashed; see the daemon's log".into())]);
-            }
-        });
+        let spawned =
+            thread::Builder::new().name("script".into()).stack_size(STACK_BYTES).spawn(move || {
+                let tell = |outputs| engine.tell(Command::Script(id, outputs));
+                let play = || play(Script::new(program, flag), journal, &incoming, tell);
+                if panic::catch_unwind(AssertUnwindSafe(play)).is_err() {
+                    tell(vec![Output::Threw(
+                        "the script engine crashed; see the daemon's log".into(),
+                    )]);
+                }
+            });
         if let Err(error) = spawned {
-            mailbox.tell(Command::Script(id, vec![Output::Threw(format!("the script cannot start: {error}"))]));
+            mailbox.tell(Command::Script(
+                id,
+                vec![Output::Threw(format!("the script cannot start: {error}"))],
+            ));
         }
         Self { settlements, stop }
     }
@@ -48,12 +59,19 @@ impl Drop for ScriptThread {
     }
 }
 
-fn play(mut script: Script, journal: Vec<Settlement>, incoming: &Receiver<Settlement>, tell: impl Fn(Vec<Output>)) {
+fn play(
+    mut script: Script,
+    journal: Vec<Settlement>,
+    incoming: &Receiver<Settlement>,
+    tell: impl Fn(Vec<Output>),
+) {
     journal.into_iter().for_each(|settlement| script.learn(settlement));
     // Told even when empty, as it shows that the replay is over.
     tell(script.advance());
     while let Ok(first) = incoming.recv() {
-        std::iter::once(first).chain(incoming.try_iter()).for_each(|settlement| script.learn(settlement));
+        std::iter::once(first)
+            .chain(incoming.try_iter())
+            .for_each(|settlement| script.learn(settlement));
         let outputs = script.advance();
         if !outputs.is_empty() {
             tell(outputs);

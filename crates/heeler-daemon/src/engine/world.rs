@@ -32,7 +32,13 @@ pub struct World {
 impl World {
     pub fn new(daemon: Daemon) -> Self {
         let runtime = runtime::Handle::current();
-        Self { daemon, runtime, scripts: HashMap::new(), awake: None, environments: VecDeque::new() }
+        Self {
+            daemon,
+            runtime,
+            scripts: HashMap::new(),
+            awake: None,
+            environments: VecDeque::new(),
+        }
     }
 
     pub(super) fn tell(&self, command: Command) {
@@ -41,7 +47,8 @@ impl World {
 
     /// Gives the commands that answer effects on the spot.
     pub(super) fn perform(&mut self, batch: Batch, core: &Core) -> Vec<Command> {
-        let answers = batch.effects.into_iter().filter_map(|effect| self.perform_one(effect, core)).collect();
+        let answers =
+            batch.effects.into_iter().filter_map(|effect| self.perform_one(effect, core)).collect();
         if !batch.changed.is_empty() {
             self.awake = core.is_working().then(|| self.awake.take().unwrap_or_else(Awake::hold));
         }
@@ -80,7 +87,11 @@ impl World {
         };
         let mailbox = self.daemon.mailbox.clone();
         self.runtime.spawn_blocking(move || {
-            mailbox.tell(Command::Loaded { run, key, workflow: Library::new(&place).find(&workflow) });
+            mailbox.tell(Command::Loaded {
+                run,
+                key,
+                workflow: Library::new(&place).find(&workflow),
+            });
         });
     }
 
@@ -89,8 +100,15 @@ impl World {
         let mailbox = self.daemon.mailbox.clone();
         self.runtime.spawn(async move {
             let undecided = || Verdict::Deny(Some("the permission tool did not allow this".into()));
-            if let Some(verdict) = permission_tool::consult(&command, &ask).await.or(or_deny.then(undecided)) {
-                let decide = Command::Decide { owner, ask: ask.id, verdict, binding: Some(ask.binding.to_string()) };
+            if let Some(verdict) =
+                permission_tool::consult(&command, &ask).await.or(or_deny.then(undecided))
+            {
+                let decide = Command::Decide {
+                    owner,
+                    ask: ask.id,
+                    verdict,
+                    binding: Some(ask.binding.to_string()),
+                };
                 // A person may have been quicker.
                 mailbox.command(Principal::PermissionTool, decide).await.ok();
             }
@@ -111,14 +129,22 @@ impl World {
     }
 
     pub fn environment(&self, owner: Owner) -> Option<Environment> {
-        let remembered = || self.environments.iter().find(|(of, _)| *of == owner).map(|(_, it)| it.clone());
+        let remembered =
+            || self.environments.iter().find(|(of, _)| *of == owner).map(|(_, it)| it.clone());
         self.daemon.home.environment(owner).ok().or_else(remembered)
     }
 
-    pub(super) fn save_environment(&self, owner: Owner, environment: &Environment) -> Result<(), Refusal> {
+    pub(super) fn save_environment(
+        &self,
+        owner: Owner,
+        environment: &Environment,
+    ) -> Result<(), Refusal> {
         self.daemon.home.save_environment(owner, environment).map_err(|error| {
             Code::Store
-                .because(format!("cannot write in {}: {error}", self.daemon.home.private().display()))
+                .because(format!(
+                    "cannot write in {}: {error}",
+                    self.daemon.home.private().display()
+                ))
                 .hint("free some disk space, or check its permissions")
         })
     }

@@ -33,28 +33,46 @@ struct Keeper {
 
 impl Agents {
     /// True if the order gave an agent a prompt that it had not had.
-    pub fn order(&mut self, attempt: Attempt, order: Order, luck: &mut fastrand::Rng, faulty: bool) -> bool {
+    pub fn order(
+        &mut self,
+        attempt: Attempt,
+        order: Order,
+        luck: &mut fastrand::Rng,
+        faulty: bool,
+    ) -> bool {
         if matches!(order, Order::Open(_)) {
-            let rival = self.keepers.keys().find(|it| it.session == attempt.session && **it != attempt);
+            let rival =
+                self.keepers.keys().find(|it| it.session == attempt.session && **it != attempt);
             assert_eq!(rival, None, "two attempts work on one session");
         }
         let keeper = self.keepers.entry(attempt).or_default();
         match order {
             _ if keeper.closing => {}
             Order::Prompt { turn, text } if turn > keeper.turn => {
-                if let Some((task, _)) = text.split_once('<').and_then(|(_, rest)| rest.split_once('>')) {
+                if let Some((task, _)) =
+                    text.split_once('<').and_then(|(_, rest)| rest.split_once('>'))
+                {
                     self.tasks.insert(attempt.session, task.into());
                 }
                 let fault = faulty && luck.u8(..5) == 0 && self.failed_once.insert(attempt.session);
-                keeper.begin(turn, &self.tasks[&attempt.session], text.contains("JSON"), fault.then(|| luck.u8(..5)));
+                keeper.begin(
+                    turn,
+                    &self.tasks[&attempt.session],
+                    text.contains("JSON"),
+                    fault.then(|| luck.u8(..5)),
+                );
                 return true;
             }
             Order::Interrupt { turn } if turn == keeper.turn && keeper.plan.len() > 2 => {
-                keeper.plan = [SessionEvent::TurnEnded { turn, outcome: TurnOutcome::Interrupted }].into();
+                keeper.plan =
+                    [SessionEvent::TurnEnded { turn, outcome: TurnOutcome::Interrupted }].into();
                 keeper.blocked = false;
             }
             Order::Decide { .. } => keeper.blocked = false,
-            Order::Close => (keeper.plan, keeper.blocked, keeper.closing) = ([SessionEvent::Closed].into(), false, true),
+            Order::Close => {
+                (keeper.plan, keeper.blocked, keeper.closing) =
+                    ([SessionEvent::Closed].into(), false, true)
+            }
             Order::Open(_) | Order::Prompt { .. } | Order::Interrupt { .. } => {}
         }
         false
@@ -62,7 +80,8 @@ impl Agents {
 
     /// One agent takes a step, whether or not a daemon listens.
     pub fn work(&mut self, luck: &mut fastrand::Rng) -> bool {
-        let able: Vec<_> = self.keepers.values_mut().filter(|it| !it.blocked && !it.plan.is_empty()).collect();
+        let able: Vec<_> =
+            self.keepers.values_mut().filter(|it| !it.blocked && !it.plan.is_empty()).collect();
         let Some(keeper) = luck.choice(able) else { return false };
         keeper.spool.extend(keeper.plan.pop_front());
         keeper.blocked = matches!(keeper.spool.last(), Some(SessionEvent::Permission(_)));
@@ -70,9 +89,14 @@ impl Agents {
     }
 
     pub fn next_report(&mut self, luck: &mut fastrand::Rng) -> Option<Report> {
-        let unheard: Vec<_> = self.keepers.iter_mut().filter(|(_, it)| it.heard < it.spool.len()).collect();
+        let unheard: Vec<_> =
+            self.keepers.iter_mut().filter(|(_, it)| it.heard < it.spool.len()).collect();
         let (&attempt, keeper) = luck.choice(unheard)?;
-        let report = Report { attempt, position: keeper.heard as u64, events: vec![keeper.spool[keeper.heard].clone()] };
+        let report = Report {
+            attempt,
+            position: keeper.heard as u64,
+            events: vec![keeper.spool[keeper.heard].clone()],
+        };
         keeper.heard += 1;
         if report.events == [SessionEvent::Closed] {
             self.keepers.remove(&attempt);
@@ -103,7 +127,8 @@ impl Agents {
 
 impl Keeper {
     fn begin(&mut self, turn: u32, task: &str, wants_json: bool, fault: Option<u8>) {
-        let turns = 1 + self.spool.iter().filter(|event| matches!(event, SessionEvent::Usage(_))).count();
+        let turns =
+            1 + self.spool.iter().filter(|event| matches!(event, SessionEvent::Usage(_))).count();
         let cost = Some((turns as f64 * COST_OF_A_TURN).into());
         let said = if wants_json { format!(r#"{{"said":"{task}"}}"#) } else { task.to_uppercase() };
         let failed = |class: FailureClass| TurnOutcome::Failed(class.because("a fault"));

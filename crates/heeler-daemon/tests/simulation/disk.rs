@@ -50,7 +50,10 @@ impl Disk {
 
     pub fn load(&self, core: &mut Core, owner: Owner, now: Time) {
         if core.work(owner).is_none() {
-            let events = self.events.iter().map(|(at, json)| Ok::<_, Infallible>((*at, serde_json::from_str(json).unwrap())));
+            let events = self
+                .events
+                .iter()
+                .map(|(at, json)| Ok::<_, Infallible>((*at, serde_json::from_str(json).unwrap())));
             let Ok(work) = Work::replay(owner, self.live, events);
             work.into_iter().for_each(|work| core.restore(work, now));
         }

@@ -27,7 +27,8 @@ fn play(seed: u64, faulty: bool) -> RunView {
         if step % 50 == 0 {
             world.commit(false);
             let view = world.view();
-            if view.state.is_at_rest() && view.state != RunState::Paused && world.agents.are_gone() {
+            if view.state.is_at_rest() && view.state != RunState::Paused && world.agents.are_gone()
+            {
                 let winners = world.agents.tasks.values().filter(|task| task.starts_with("winner"));
                 assert_eq!(winners.count(), 1, "a replay changed a race or a budget reading");
                 return view;
@@ -45,7 +46,12 @@ fn a_disturbed_run_ends_as_an_undisturbed_one() {
     for seed in 0..seeds {
         let disturbed = std::panic::catch_unwind(|| {
             let view = play(seed, true);
-            assert_eq!((view.result, view.counts.total), (undisturbed.result.clone(), 15), "{:?}", view.reason);
+            assert_eq!(
+                (view.result, view.counts.total),
+                (undisturbed.result.clone(), 15),
+                "{:?}",
+                view.reason
+            );
         });
         assert!(disturbed.is_ok(), "seed {seed} fails");
     }

@@ -44,9 +44,21 @@ fn settings() -> Settings {
 
 fn roster() -> Roster {
     let agent = |name: &str, protocol| {
-        (name.into(), Agent { name: name.into(), protocol, command: Vec::new(), shared: false, models: [].into() })
+        (
+            name.into(),
+            Agent {
+                name: name.into(),
+                protocol,
+                command: Vec::new(),
+                shared: false,
+                models: [].into(),
+            },
+        )
     };
-    Roster { found: [agent("paid", Protocol::Acp), agent("rehearsal", Protocol::Rehearsal)].into(), missing: [].into() }
+    Roster {
+        found: [agent("paid", Protocol::Acp), agent("rehearsal", Protocol::Rehearsal)].into(),
+        missing: [].into(),
+    }
 }
 
 impl World {
@@ -77,15 +89,27 @@ impl World {
             starter: Principal::User,
             unattended: false,
         };
-        let workflow = heeler_script::parse("workflow.js".as_ref(), include_str!("workflow.js")).unwrap();
-        let new = NewRun { id: run, charter, workflow, args: None, agent: "paid".into(), agent_types: [].into(), limits, tied: false };
+        let workflow = heeler_script::parse("workflow.js", include_str!("workflow.js")).unwrap();
+        let new = NewRun {
+            id: run,
+            charter,
+            workflow,
+            args: None,
+            agent: "paid".into(),
+            agent_types: [].into(),
+            limits,
+            tied: false,
+        };
         world.as_user(Command::StartRun(Box::new(new)));
         world.commit(false);
         world
     }
 
     fn limits(&self) -> Limits {
-        Limits { caps: Caps { cost: Some(self.cap.into()), ..Caps::default() }, ..Limits::default() }
+        Limits {
+            caps: Caps { cost: Some(self.cap.into()), ..Caps::default() },
+            ..Limits::default()
+        }
     }
 
     fn owner(&self) -> Owner {
@@ -110,10 +134,15 @@ impl World {
     pub fn step(&mut self) {
         match self.luck.u8(..10) {
             0..3 => _ = self.agents.work(&mut self.luck),
-            3..6 => self.agents.next_report(&mut self.luck).into_iter().for_each(|it| self.tell(Command::Report(it))),
+            3..6 => self
+                .agents
+                .next_report(&mut self.luck)
+                .into_iter()
+                .for_each(|it| self.tell(Command::Report(it))),
             6 => self.commands.pop_front().into_iter().for_each(|command| self.tell(command)),
             7 => {
-                let outputs = self.script.as_mut().map(|(id, script)| Command::Script(*id, script.advance()));
+                let outputs =
+                    self.script.as_mut().map(|(id, script)| Command::Script(*id, script.advance()));
                 self.commands.extend(outputs);
             }
             8 => self.commit(false),
@@ -153,7 +182,12 @@ impl World {
         let view = self.view();
         if let Some(ask) = self.luck.choice(self.core.open_asks()) {
             let binding = Some(ask.binding.to_string());
-            self.as_user(Command::Decide { owner: self.owner(), ask: ask.id, verdict: Verdict::Approve, binding });
+            self.as_user(Command::Decide {
+                owner: self.owner(),
+                ask: ask.id,
+                verdict: Verdict::Approve,
+                binding,
+            });
         } else if view.state == RunState::Paused {
             if view.budget_share >= Some(100) {
                 self.cap += f64::from(self.luck.u8(1..10));
@@ -183,15 +217,20 @@ impl World {
         batch.effects.into_iter().for_each(|effect| self.perform(effect));
 
         let view = self.view();
-        let answered = view.requests.iter().flatten().filter(|it| it.state == RequestState::Answered);
+        let answered =
+            view.requests.iter().flatten().filter(|it| it.state == RequestState::Answered);
         self.answered.extend(answered.map(|request| SessionId::Request(request.id)));
-        let (spent, cap) = (view.usage.cost_usd.map_or(0.0, f64::from), view.caps.cost.map_or(0.0, f64::from));
+        let (spent, cap) =
+            (view.usage.cost_usd.map_or(0.0, f64::from), view.caps.cost.map_or(0.0, f64::from));
         assert!(spent <= cap + COST_OF_A_TURN, "${spent} is spent under a cap of ${cap}");
     }
 
     fn check_replay_equals_live_state(&mut self) {
         let essence = |view: RunView| RunView { working: Vec::new(), stalled_ms: None, ..view };
-        let replayed = self.disk.restore(self.owner(), settings(), 0, self.now).run_view(self.run, true, self.now);
+        let replayed = self
+            .disk
+            .restore(self.owner(), settings(), 0, self.now)
+            .run_view(self.run, true, self.now);
         assert_eq!(replayed.map(essence), Some(essence(self.view())));
     }
 
@@ -202,7 +241,9 @@ impl World {
                 journal.into_iter().for_each(|settlement| engine.learn(settlement));
                 self.script = Some((script, engine));
             }
-            Effect::Settle(_, settlement) => self.script.iter_mut().for_each(|(_, it)| it.learn(settlement.clone())),
+            Effect::Settle(_, settlement) => {
+                self.script.iter_mut().for_each(|(_, it)| it.learn(settlement.clone()))
+            }
             Effect::StopScript(_) => self.script = None,
             Effect::Rehearse { claim, schema } => {
                 let answer = Command::Answer(claim, schema::rehearse(schema.as_ref()));
@@ -211,10 +252,16 @@ impl World {
             }
             Effect::Order(attempt, order) => {
                 let prompted = self.agents.order(attempt, order, &mut self.luck, self.faulty);
-                assert!(!(prompted && self.answered.contains(&attempt.session)), "an answer is asked for again");
+                assert!(
+                    !(prompted && self.answered.contains(&attempt.session)),
+                    "an answer is asked for again"
+                );
             }
             Effect::Retire(owner) => self.commands.push_back(Command::Retired(owner)),
-            Effect::Note(..) | Effect::Load { .. } | Effect::Consult { .. } | Effect::Disconnect(_) => {}
+            Effect::Note(..)
+            | Effect::Load { .. }
+            | Effect::Consult { .. }
+            | Effect::Disconnect(_) => {}
         }
     }
 

@@ -39,9 +39,7 @@ pub fn cmd_daemon(ui: &Ui, args: DaemonArgs) -> Result {
     match args.command {
         DaemonCommand::Status => as_client(ui, (), status),
         DaemonCommand::Stop => as_client(ui, (), stop),
-        DaemonCommand::Serve { config, state } => Err(Code::Unsupported
-            .because(format!("no daemon is built yet for {:?}", Home { config, state }))
-            .into()),
+        DaemonCommand::Serve { config, state } => Ok(heeler_daemon::serve(Home { config, state })?),
     }
 }
 
