@@ -5,6 +5,11 @@ use std::io::{self, Read, Write};
 const HEADER: usize = 13;
 pub const CHUNK: usize = 64 * 1024;
 
+/// A keeper's word that the spool has grown, and its greeting.
+pub const READ_ON: u8 = 0;
+/// A keeper's last word, if its whole tree is gone.
+pub const FAREWELL: u8 = 1;
+
 /// The number of a frame in the spool is its time. 0 is no kind, as a power cut can leave zeros.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -14,7 +14,7 @@ use tokio::io::Interest;
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
-use super::frame::{Buffer, Kind, is_passing};
+use super::frame::{Buffer, FAREWELL, Kind, is_passing};
 use super::spool::Reader;
 use super::{Folder, Job, Tag, VERSION, tree};
 use crate::os::{self, Mark};
@@ -31,6 +31,7 @@ pub struct Link {
     /// `None` once the keeper is gone.
     stream: Option<UnixStream>,
     unsent: Buffer,
+    said_farewell: bool,
 }
 
 impl Link {
@@ -84,7 +85,8 @@ impl Link {
     }
 
     fn new(folder: Folder, tag: Tag, stream: Option<UnixStream>) -> Self {
-        Self { spool: Reader::new(folder.spool()), folder, tag, stream, unsent: Buffer::default() }
+        let spool = Reader::new(folder.spool());
+        Self { folder, tag, spool, stream, unsent: Buffer::default(), said_farewell: false }
     }
 
     /// The whole spool, whatever has been read of it.
@@ -125,8 +127,12 @@ impl Link {
         while let Some(stream) = &self.stream {
             // A keeper that cannot be written to is gone, which the read will show.
             let is_full = self.unsent.flush(Sink(stream)).is_err_and(|error| is_passing(&error));
-            match stream.try_read(&mut [0; 1024]) {
-                Ok(1..) => return,
+            let mut words = [0; 1024];
+            match stream.try_read(&mut words) {
+                Ok(count @ 1..) => {
+                    self.said_farewell = words[count - 1] == FAREWELL;
+                    return;
+                }
                 Err(error) if is_passing(&error) => {
                     let both = Interest::READABLE | Interest::WRITABLE;
                     stream.ready(if is_full { both } else { Interest::READABLE }).await.ok();
@@ -145,8 +151,9 @@ impl Link {
             }
         };
         timeout(ENDING, gone).await.ok();
-        // Even now it may have been killed, and not have ended its tree.
-        self.sweep(home).await;
+        if !self.said_farewell {
+            self.sweep(home).await;
+        }
     }
 
     async fn sweep(&mut self, home: &Home) {

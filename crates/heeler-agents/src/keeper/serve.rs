@@ -3,9 +3,7 @@
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -15,10 +13,10 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use super::agent::Agent;
-use super::frame::{Buffer, Frame, Kind, is_passing};
+use super::frame::{Buffer, FAREWELL, Frame, Kind, READ_ON, is_passing};
 use super::spool::Writer;
 use super::tree::Tree;
-use super::{Census, Ending, Exit, Folder, Job, Revival};
+use super::{Ending, Exit, Folder, Job, Revival};
 use crate::os;
 
 /// How often to see whether the home is still there. A watch would be exact, but a user has only
@@ -56,7 +54,9 @@ pub fn serve(folder: Folder) -> io::Result<()> {
         keeper.step();
     }
     keeper.agent.iter_mut().for_each(Agent::close_input);
-    keeper.tree.end();
+    if keeper.tree.end() {
+        keeper.say(FAREWELL);
+    }
     Ok(())
 }
 
@@ -84,7 +84,7 @@ impl Keeper {
         });
         Ok(Self {
             folder,
-            tree: Tree::new(job.home.clone()),
+            tree: Tree::new(job.home.clone(), agent.as_ref().ok().map(|agent| agent.pid)),
             home: job.home,
             heeler: job.heeler,
             listener,
@@ -102,8 +102,7 @@ impl Keeper {
     fn step(&mut self) {
         // Emptied before the reaping, so that an exit after it ends the wait below.
         while (&self.signals).read(&mut [0; 64]).is_ok_and(|count| count > 0) {}
-        if let Some(status) = self.tree.reap(self.agent.as_ref().map(|agent| agent.pid)) {
-            let status = ExitStatus::from_raw(status.as_raw());
+        if let Some(status) = self.tree.reap() {
             self.finish(Ending::Exited(format!("ended ({status})")));
         }
         // While the disk is full nothing is read, and nothing unspooled reaches the agent.
@@ -126,14 +125,14 @@ impl Keeper {
     fn flush(&mut self) -> bool {
         if self.spool.is_behind() {
             self.spool.flush().ok();
-            self.ring();
+            self.say(READ_ON);
         }
         !self.spool.is_behind()
     }
 
-    /// Tells the daemon to read on. If the socket is full, it has been told already.
-    fn ring(&self) {
-        self.daemon.as_ref().map(|mut daemon| daemon.write(&[0]));
+    /// If the socket is full, the daemon has words enough to wake it.
+    fn say(&self, word: u8) {
+        self.daemon.as_ref().map(|mut daemon| daemon.write(&[word]));
     }
 
     fn hear_daemon(&mut self) {
@@ -155,7 +154,7 @@ impl Keeper {
         if both.is_none_or(|(peer, daemon)| peer == daemon) && stream.set_nonblocking(true).is_ok()
         {
             (self.daemon, self.frames) = (Some(stream), Buffer::default());
-            self.ring();
+            self.say(READ_ON);
         }
     }
 
@@ -168,9 +167,8 @@ impl Keeper {
                 self.agent.iter_mut().for_each(|agent| agent.queue(&body));
             }
             Kind::Census => {
-                let census = self.agent.as_ref().map(|agent| self.tree.census(agent.pid));
-                let note = String::from_utf8_lossy(&body).into_owned();
-                self.spool.append_json(kind, &Census { note, ..census.unwrap_or_default() });
+                let census = self.tree.census(String::from_utf8_lossy(&body).into_owned());
+                self.spool.append_json(kind, &census);
             }
             Kind::Stop => self.finish(Ending::Stopped),
             Kind::End => self.is_ending.store(true, Ordering::Relaxed),

@@ -25,7 +25,7 @@ pub enum Entry {
 }
 
 /// The agent's descendants at one moment.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Census {
     pub note: String,
     /// One has lost its parent.

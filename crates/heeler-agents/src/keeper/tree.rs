@@ -1,53 +1,69 @@
 //! The processes that an agent started, and how they end.
 
 use std::collections::{HashMap, HashSet};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use heeler_home::Home;
-use rustix::process::{Signal, WaitOptions, WaitStatus};
+use rustix::io::Errno;
+use rustix::process::{Signal, WaitOptions};
 
 use super::{Census, Folder, Tag};
 use crate::os::{self, Mark, Process};
 
-/// For an agent to save its conversation.
-const GRACE: Duration = Duration::from_millis(700);
+/// For an agent to save its conversation and end its commands.
+const AGENT_GRACE: Duration = Duration::from_millis(600);
+const OTHERS_GRACE: Duration = Duration::from_millis(300);
 /// A process that outlasts this much killing belongs to root, or hangs in the kernel.
 const KILLING: Duration = Duration::from_millis(500);
 
 /// This keeper's descendants.
 pub struct Tree {
     home: Home,
+    /// Until it has been reaped.
+    agent: Option<u32>,
     /// The daemon that this keeper started, which may not hold the lock yet.
     pub daemon: Option<u32>,
+    /// As of the last reaping.
+    has_children: bool,
 }
 
 impl Tree {
-    pub fn new(home: Home) -> Self {
-        Self { home, daemon: None }
+    pub fn new(home: Home, agent: Option<u32>) -> Self {
+        Self { home, agent, daemon: None, has_children: true }
     }
 
-    /// Collects the children that have exited, and gives the status of `agent` if it is one.
-    pub fn reap(&mut self, agent: Option<u32>) -> Option<WaitStatus> {
+    /// Collects the children that have exited, and gives the agent's status if it is one of them.
+    pub fn reap(&mut self) -> Option<ExitStatus> {
         let mut found = None;
-        while let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::NOHANG) {
-            let pid = u32::try_from(pid.as_raw_pid()).ok();
-            self.daemon.take_if(|daemon| Some(*daemon) == pid);
-            found = found.or((pid == agent).then_some(status));
+        loop {
+            let waited = rustix::process::wait(WaitOptions::NOHANG);
+            self.has_children = waited.as_ref().err() != Some(&Errno::CHILD);
+            let Ok(Some((pid, status))) = waited else { return found };
+            let is_it = |child: &mut u32| u32::try_from(pid.as_raw_pid()) == Ok(*child);
+            self.daemon.take_if(is_it);
+            if self.agent.take_if(is_it).is_some() {
+                found = Some(ExitStatus::from_raw(status.as_raw()));
+            }
         }
-        found
     }
 
+    /// Reading every process is dear when hundreds of keepers end at once, so most never do.
     fn members(&self) -> Members {
+        if !self.has_children {
+            return Members::default();
+        }
         let keeper = std::process::id();
         Members::find(&self.home, self.daemon, |process| process.parent == keeper)
     }
 
-    pub fn census(&self, agent: u32) -> Census {
+    pub fn census(&self, note: String) -> Census {
         let keeper = std::process::id();
         let mut others = self.members().processes;
-        others.retain(|it| it.identity.pid != agent && !it.is_zombie);
+        others.retain(|it| Some(it.identity.pid) != self.agent && !it.is_zombie);
         Census {
-            note: String::new(),
+            note,
             orphaned: others.iter().any(|it| it.parent == keeper),
             detached: others.iter().any(|it| it.session != keeper),
             latest_start: others.iter().map(|it| it.identity.started_at()).max(),
@@ -56,15 +72,18 @@ impl Tree {
 
     /// Reaping comes before each look, never after: a process that forks and exits to dodge the
     /// look then still leaves a zombie in it, whose group holds the child.
-    pub fn end(&mut self) {
-        self.members().signal(Signal::TERM);
-        let mut look = || {
-            self.reap(None);
-            self.members()
-        };
-        if !within(GRACE, || look().processes.is_empty()) {
-            within(KILLING, || look().kill());
-        }
+    fn look(&mut self) -> Members {
+        self.reap();
+        self.members()
+    }
+
+    /// True if nothing is left.
+    pub fn end(&mut self) -> bool {
+        self.agent.inspect(|&agent| os::signal_group(agent, Signal::TERM));
+        within(AGENT_GRACE, || self.reap().is_some() || self.agent.is_none());
+        self.look().signal(Signal::TERM);
+        within(OTHERS_GRACE, || self.look().processes.is_empty())
+            || within(KILLING, || self.look().kill())
     }
 }
 
@@ -97,6 +116,7 @@ fn within(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
     true
 }
 
+#[derive(Default)]
 struct Members {
     processes: Vec<Process>,
     /// Those that hold members alone. A signal to a group cannot miss a child in mid-fork.
@@ -108,14 +128,11 @@ impl Members {
     fn find(home: &Home, daemon: Option<u32>, is_root: impl Fn(&Process) -> bool) -> Self {
         let all = os::processes();
         let mut processes = descend(&all, is_root);
-        if !processes.is_empty() {
-            let daemons = [Some(std::process::id()).filter(|&it| is_in(&processes, it)), daemon];
-            let spared = spared(home, &processes, daemons);
-            processes.retain(|it| !is_in(&spared, it.identity.pid));
-        }
-        let pids: HashSet<_> = processes.iter().map(|it| it.identity.pid).collect();
+        let spared = pids(&spared(home, daemon, &processes));
+        processes.retain(|it| !spared.contains(&it.identity.pid));
+        let members = pids(&processes);
         let mut groups: HashSet<_> = processes.iter().map(|it| it.group).collect();
-        for other in all.iter().filter(|it| !pids.contains(&it.identity.pid)) {
+        for other in all.iter().filter(|it| !members.contains(&it.identity.pid)) {
             groups.remove(&other.group);
         }
         Self { processes, groups }
@@ -134,20 +151,17 @@ impl Members {
     }
 }
 
-fn spared(home: &Home, among: &[Process], daemons: [Option<u32>; 2]) -> Vec<Process> {
-    // The daemon and keepers lead their sessions, which few others do; tags are read only then.
+fn spared(home: &Home, daemon: Option<u32>, among: &[Process]) -> Vec<Process> {
+    // Keepers lead their sessions, which few others do; tags are read only then.
     let has_leader = among.iter().any(|it| it.session == it.identity.pid);
     let folders = if has_leader { Folder::all(home).unwrap_or_default() } else { Vec::new() };
     let keepers: HashSet<_> = folders.iter().flat_map(Folder::tag).map(|it| it.keeper).collect();
-    let last_daemon = home.last_daemon();
-    descend(among, |it| {
-        let pid = Some(it.identity.pid);
-        pid == last_daemon || daemons.contains(&pid) || keepers.contains(&it.identity)
-    })
+    let daemons = [daemon, home.last_daemon(), Some(std::process::id())];
+    descend(among, |it| daemons.contains(&Some(it.identity.pid)) || keepers.contains(&it.identity))
 }
 
-fn is_in(processes: &[Process], pid: u32) -> bool {
-    processes.iter().any(|it| it.identity.pid == pid)
+fn pids(processes: &[Process]) -> HashSet<u32> {
+    processes.iter().map(|it| it.identity.pid).collect()
 }
 
 fn descend(all: &[Process], is_root: impl Fn(&Process) -> bool) -> Vec<Process> {

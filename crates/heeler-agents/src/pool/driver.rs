@@ -15,7 +15,7 @@ use super::{BROKE_POSITION, Shared, checkout, sleep_until};
 use crate::keeper::{Entry, Folder, Link};
 
 /// For the first message. Thirty agents that start at once on a small machine need a good part.
-const START_PATIENCE: Duration = Duration::from_secs(60);
+const START_PATIENCE: Duration = Duration::from_secs(45);
 /// For the agent to let go of a closed attempt.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 /// A larger spool takes no new attempts, so that it can be deleted and never replays for long.

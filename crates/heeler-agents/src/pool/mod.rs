@@ -34,6 +34,8 @@ use crate::keeper::{Folder, Revival};
 /// A daemon that lasts this long has not refused to start.
 const SETTLED: Duration = Duration::from_millis(300);
 
+const STOPPING: Duration = Duration::from_secs(3);
+
 /// The pool's own last words lie past every record of a spool, even one that a power cut shortened.
 const BROKE_POSITION: u64 = 1 << 52;
 const CLOSED_POSITION: u64 = BROKE_POSITION + 1;
@@ -98,7 +100,7 @@ impl Pool {
 
     /// Retires every owner within 3 s. After it no process starts, and no keeper starts a daemon.
     pub async fn end_all(&self) {
-        self.end(None).await;
+        tokio::time::timeout(STOPPING, self.end(None)).await.ok();
     }
 
     async fn end(&self, owner: Option<Owner>) {

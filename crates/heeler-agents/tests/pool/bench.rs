@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use heeler_agents::Pool;
 use heeler_core::agent::*;
@@ -54,6 +55,16 @@ impl Daemon {
 
     pub fn finish(&self, work: impl Future<Output = ()>) {
         self.runtime.block_on(work);
+    }
+
+    /// Moves the pool's clock, and no other.
+    pub fn skip(&self, time: Duration) {
+        let skip = self.runtime.spawn(async move {
+            tokio::time::pause();
+            tokio::time::advance(time).await;
+            tokio::time::resume();
+        });
+        self.runtime.block_on(skip).unwrap();
     }
 
     pub fn reports(&self, attempt: Attempt) -> Vec<Report> {
@@ -212,7 +223,10 @@ pub struct Held {
 
 impl Held {
     pub fn is_gone(self) -> bool {
-        ![self.keeper, self.agent, self.command].into_iter().any(is_running)
+        let is_gone = !is_running(self.agent) && !is_running(self.command);
+        // A keeper hangs up a moment before it exits.
+        eventually("the keeper is gone too", || !is_gone || !is_running(self.keeper));
+        is_gone
     }
 }
 

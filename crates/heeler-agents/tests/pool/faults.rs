@@ -1,6 +1,7 @@
 //! Agents that misbehave, and a disk that fills.
 
 use std::fs;
+use std::time::Duration;
 
 use heeler_core::agent::FailureClass;
 use heeler_testkit::eventually;
@@ -28,6 +29,16 @@ crate::tests! {
         let script = "seq 100000 >&2; echo not logged in >&2; printf 'usage: agent'; exit 3";
         let words = ["exit status: 3", "not logged in", "usage: agent"];
         assert_fails(&Bench::with_script(script), "hello", FailureClass::Crashed, &words);
+    }
+
+    fn an_agent_that_never_answers_is_given_up_and_quoted() {
+        let bench = Bench::with_script("echo waiting for a browser >&2; echo welcome | tr a-z A-Z; sleep 600");
+        bench.open(request(1), "hello");
+        bench.wait_for(request(1), Some);
+        bench.wait_for_spool("WELCOME");
+        bench.skip(Duration::from_secs(45));
+        let words = ["did not answer", "waiting for a browser", "WELCOME"];
+        assert_fails(&bench, "hello", FailureClass::Crashed, &words);
     }
 
     fn a_few_lines_of_junk_do_no_harm() {
@@ -65,6 +76,16 @@ crate::tests! {
         for attempt in [1, 2].map(request) {
             assert_eq!(bench.outcome(attempt).unwrap_err().class, FailureClass::SharedCrash);
         }
+    }
+
+    fn a_warm_process_that_dies_before_it_takes_an_attempt_is_not_its_fault() {
+        let bench = Bench::new(true);
+        let warm = bench.answer(1, "run echo $AGENT").parse().unwrap();
+        bench.close(request(1));
+        signal(warm, Signal::STOP);
+        bench.wait_for(bench.open(request(2), "run true"), Some);
+        signal(warm, Signal::KILL);
+        assert_eq!(bench.outcome(request(2)).unwrap_err().class, FailureClass::SharedCrash);
     }
 
     fn a_keeper_waits_for_room_and_tears_no_record() {

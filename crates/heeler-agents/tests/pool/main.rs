@@ -7,6 +7,7 @@ mod placing;
 mod recovery;
 mod revival;
 mod trees;
+mod vendors;
 mod writing;
 
 use std::process::ExitCode;
@@ -33,12 +34,15 @@ fn main() -> ExitCode {
         recovery::TESTS,
         revival::TESTS,
         trees::TESTS,
+        vendors::TESTS,
         writing::TESTS,
     ];
     let trials = modules.concat().into_iter().map(|(name, test)| {
-        libtest_mimic::Trial::test(name.trim_start_matches("pool::"), move || {
-            test();
-            Ok(())
+        let name = name.trim_start_matches("pool::");
+        // The sandbox finds a test by its thread's name.
+        let thread = std::thread::Builder::new().name(name.to_owned());
+        libtest_mimic::Trial::test(name, move || {
+            thread.spawn(test)?.join().map_err(|_| "it panicked, as shown above".into())
         })
     });
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.collect()).exit_code()

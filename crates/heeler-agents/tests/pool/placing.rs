@@ -71,6 +71,15 @@ crate::tests! {
         assert_ne!(bench.answer(2, WHO), first);
     }
 
+    fn an_idle_process_is_retired() {
+        let bench = Bench::new(true);
+        let warm = bench.answer(1, WHO).parse().unwrap();
+        bench.close(request(1));
+        assert!(is_running(warm));
+        bench.skip(std::time::Duration::from_secs(20));
+        eventually("it is retired", || !is_running(warm));
+    }
+
     fn a_resume_waits_for_the_attempt_before_it_to_end() {
         let mut bench = Bench::new(false);
         let old = bench.hold(request(1));

@@ -41,13 +41,15 @@ crate::tests! {
 
     fn no_prompt_is_lost_or_sent_twice_whenever_the_pool_dies() {
         let mut bench = Bench::new(true);
+        let order = |bench: &Bench, number| {
+            bench.open(request(number), &format!("run echo {number}"));
+        };
         for number in 0..24 {
-            let prompt = format!("run echo {number}");
-            bench.open(request(number), &prompt);
+            order(&bench, number);
             std::thread::sleep(std::time::Duration::from_micros(20 * u64::from(number).pow(2)));
             bench.crash();
             bench.restart();
-            bench.open(request(number), &prompt);
+            (0..=number).for_each(|again| order(&bench, again));
         }
         for number in 0..24 {
             assert_eq!(bench.outcome(request(number)).unwrap(), number.to_string());
