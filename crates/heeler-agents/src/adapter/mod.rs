@@ -1,6 +1,7 @@
 //! Adapters turn one wire protocol each into session events. Nothing outside them knows a vendor.
 
 mod acp;
+mod claude;
 mod codex;
 mod diff;
 mod instructions;
@@ -100,8 +101,7 @@ impl Outbox {
 /// How to start the process for a spec, or why heeler will not run it. Reads the agent's settings.
 pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     match spec.agent.protocol {
-        Protocol::Claude => Err("no adapter speaks to Claude Code".to_owned()),
-
+        Protocol::Claude => claude::launch(spec, around),
         Protocol::Acp => acp::launch(spec, around),
         Protocol::Codex => codex::launch(spec, around),
         Protocol::External | Protocol::Rehearsal => {
@@ -113,8 +113,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
 /// The adapter for a process that has not been spoken to yet.
 pub fn adapter(launch: &Launch) -> Box<dyn Adapter> {
     match launch.dialect {
-        Dialect::Claude => unreachable!("no launch has this dialect"),
-
+        Dialect::Claude => Box::<claude::Claude>::default(),
         Dialect::Codex => Box::new(rpc::Client::new(codex::Codex::new(launch))),
         Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
             Box::new(rpc::Client::new(acp::Acp::new(launch)))
@@ -128,7 +127,6 @@ pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
         Protocol::Claude => {
             Some([&agent.command[..], &["--resume".to_owned(), vendor_id.to_owned()]].concat())
         }
-
         Protocol::Acp => acp::vendor_command(agent, vendor_id),
         Protocol::Codex => Some(codex::vendor_command(&agent.command, vendor_id)),
         Protocol::External | Protocol::Rehearsal => None,

@@ -1,5 +1,6 @@
 //! Each adapter against its real agent.
 
+mod claude;
 mod codex;
 mod driver;
 mod rpc;
