@@ -2,12 +2,17 @@
 
 use heeler_core::agent::{Profile, Spec};
 
+/// Tools whose every call is either put to the core, which applies patterns, or impossible.
+const JUDGED: &[&str] = &["Bash", "Edit", "MultiEdit", "Write", "Task", "Agent"];
+
 /// A kind of restriction that not every agent can enforce.
 #[derive(Clone, Copy)]
 pub enum Limit {
     Tools,
-    /// A tool that is limited by its arguments, such as `Bash(git:*)`.
+    /// A limit by arguments, such as `Read(src/**)`, on a tool that the core is not asked about.
     ToolPatterns,
+    /// A pattern such as `Bash(cat:*)` that would have to stop a command that only reads.
+    ReadingCommands,
     Skills,
     McpServers,
     Hooks,
@@ -29,7 +34,11 @@ impl Limit {
         match self {
             Self::Tools if profile.tools.is_some() => Some("tools"),
             Self::Tools => (!profile.disallowed_tools.is_empty()).then_some("disallowedTools"),
-            Self::ToolPatterns => named_tools(profile).find(|tool| tool.contains('(')),
+            Self::ToolPatterns => patterns(profile).find(|it| !JUDGED.contains(&tool_of(it))),
+            Self::ReadingCommands => patterns(profile).find(|pattern| {
+                let is_denial = profile.disallowed_tools.iter().any(|it| it == pattern);
+                tool_of(pattern) == "Bash" && (is_denial || !allows(profile, &["Read"]))
+            }),
             Self::Skills => profile.skills.is_some().then_some("skills"),
             Self::McpServers => profile.mcp_servers.is_some().then_some("mcp-servers"),
             Self::Hooks => profile.hooks.is_some().then_some("hooks"),
@@ -50,10 +59,20 @@ fn named_tools(profile: &Profile) -> impl Iterator<Item = &str> {
     profile.tools.iter().flatten().chain(&profile.disallowed_tools).map(String::as_str)
 }
 
+/// The entries that limit a tool by its arguments, such as `Bash(git:*)`.
+pub fn patterns(profile: &Profile) -> impl Iterator<Item = &str> {
+    named_tools(profile).filter(|entry| entry.contains('('))
+}
+
+fn tool_of(entry: &str) -> &str {
+    entry.split_once('(').map_or(entry, |(tool, _)| tool)
+}
+
 /// Whether the agent may have a tool that does the work of any of these of Claude Code's.
 pub fn allows(profile: &Profile, tools: &[&str]) -> bool {
-    let names = |list: &[String]| list.iter().any(|name| tools.contains(&name.as_str()));
-    profile.tools.as_deref().is_none_or(names) && !names(&profile.disallowed_tools)
+    let is_listed = |list: &Vec<String>| list.iter().any(|entry| tools.contains(&tool_of(entry)));
+    let is_denied = profile.disallowed_tools.iter().any(|entry| tools.contains(&entry.as_str()));
+    profile.tools.as_ref().is_none_or(is_listed) && !is_denied
 }
 
 /// A rule for one MCP server: for one of its tools, or for all.

@@ -3,5 +3,6 @@
 mod claude;
 mod codex;
 mod driver;
+mod mcp;
 mod rpc;
 mod scripted;

@@ -9,6 +9,7 @@ use heeler_core::authority::Mode;
 use heeler_testkit::{ModelRequest, Sandbox, eventually, model_requests, sandboxed};
 
 use crate::driver::{Driver, PRIVATE, said, spec};
+use crate::mcp::only_listed_mcp_tools_are_offered_and_they_ask;
 
 macro_rules! on_each_agent {
     ($($test:ident),*) => {$(
@@ -35,7 +36,8 @@ on_each_agent!(
     it_answers_asks_and_fails_truthfully,
     it_is_interrupted_closed_and_resumed,
     a_repository_speaks_but_runs_nothing_until_trusted,
-    an_agent_file_holds
+    an_agent_file_holds,
+    only_listed_mcp_tools_are_offered_and_they_ask
 );
 
 pub fn write(path: impl AsRef<Path>, content: &str) {

@@ -256,7 +256,12 @@ fn a_restriction_that_cannot_be_enforced_is_named() {
     let list = |name: &str| Some(vec![name.to_owned()]);
     let cases = [
         ("mine", Profile { tools: list("Read"), ..Profile::default() }, "`tools`"),
-        ("opencode", Profile { tools: list("Bash(git:*)"), ..Profile::default() }, "`Bash(git:*)`"),
+        (
+            "opencode",
+            Profile { tools: list("Read(src/**)"), ..Profile::default() },
+            "`Read(src/**)`",
+        ),
+        ("codex", Profile { tools: list("Bash(git:*)"), ..Profile::default() }, "`Bash(git:*)`"),
         ("gemini", Profile { no_memory: true, ..Profile::default() }, "`memory`"),
         ("codex", Profile { skills: list("pdf"), ..Profile::default() }, "`skills`"),
     ];
@@ -316,4 +321,19 @@ fn codex_counts_each_request_once_and_tells_when_its_quota_resets() {
     let error = json!({"message": "Try again later", "codexErrorInfo": "usageLimitExceeded"});
     wire.tell("turn/completed", json!({"turn": {"id": "t", "status": "failed", "error": error}}));
     assert_eq!(failure(wire.outcome()).class, FailureClass::Quota { reset: Some(Time(50_000)) });
+}
+
+#[test]
+fn codex_names_the_mcp_tool_that_it_asks_about() {
+    let mut wire = Wire::codex();
+    wire.tell("turn/started", json!({"turn": {"id": "t"}}));
+    let call = json!({"type": "mcpToolCall", "id": "1", "server": "db", "tool": "drop", "arguments": {"all": true}});
+    wire.tell("item/started", json!({"item": call}));
+    let meta = json!({"codex_approval_kind": "mcp_tool_call"});
+    let params = json!({"threadId": "s", "serverName": "db", "message": "Allow?", "_meta": meta});
+    wire.hear(json!({"id": 0, "method": "mcpServer/elicitation/request", "params": params}));
+    let SessionEvent::Permission(asked) = wire.event() else { panic!("it did not ask") };
+    assert_eq!((asked.tool.as_str(), &asked.input), ("mcp__db__drop", &call["arguments"]));
+    wire.order(Order::Decide { call: asked.call, decision: Decision::Allow });
+    assert_eq!(wire.sent()["result"]["action"], "accept");
 }

@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
-use heeler_core::agent::{Action, CallId, Permission, SessionEvent};
+use heeler_core::agent::{Action, CallId, Permission, Profile, SessionEvent};
 use serde_json::{Value, json};
 
 use super::session::Link;
+use crate::adapter::limits::mcp_rules;
 use crate::adapter::{Dialect, diff, rpc, shell};
 
 /// Where agents put a path in a tool's arguments.
 const PATH_KEYS: &[&str] =
     &["path", "filePath", "filepath", "file_path", "file", "source", "destination"];
+const WEB_SEARCHES: &[&str] = &["websearch", "google_web_search"];
 /// How opencode and Gemini CLI say that heeler's rules forbade a call.
 const DENIALS: &[&str] = &["a rule which prevents you", "denied by policy"];
 
@@ -77,35 +79,52 @@ impl ToolCall {
         }
     }
 
-    pub fn permission(&self) -> Permission {
+    pub fn permission(&self, profile: &Profile) -> Permission {
         let action = self.action();
         let makes_file =
             self.diffs().any(|diff| diff["oldText"].as_str().is_none_or(str::is_empty));
-        let tool = match &action {
-            Action::Command(_) => "Bash",
-            Action::Edit { .. } if makes_file => "Write",
-            Action::Edit { .. } => "Edit",
-            Action::Read { .. } => "Read",
-            Action::Other(_) => self.other_tool(),
+        let tool = match (&action, self.own_name()) {
+            (Action::Command(_), _) => "Bash",
+            (Action::Edit { .. }, "write" | "write_file") => "Write",
+            (Action::Edit { .. }, _) if makes_file => "Write",
+            (Action::Edit { .. }, _) => "Edit",
+            (Action::Read { .. }, _) => "Read",
+            (_, name) if WEB_SEARCHES.contains(&name) => "WebSearch",
+            _ if self.text("kind") == "fetch" => "WebFetch",
+            (_, "") => "tool",
+            (_, name) => name,
         };
+        let tool = self.mcp_name(profile).unwrap_or_else(|| tool.to_owned());
         let input = match &self.fields["rawInput"] {
             Value::Null => {
                 json!({"title": self.fields["title"], "content": self.fields["content"]})
             }
             input => input.clone(),
         };
-        Permission { call: self.id.clone(), tool: tool.to_owned(), action, input }
+        Permission { call: self.id.clone(), tool, action, input }
     }
 
-    fn other_tool(&self) -> &str {
+    fn own_name(&self) -> &str {
         // Gemini CLI's ids are the tool's name, two underscores, and more.
         let in_id = self.id.0.split_once("__").filter(|_| self.dialect == Dialect::Gemini);
-        match in_id.map_or(self.first_title.as_str(), |(name, _)| name) {
-            "websearch" | "google_web_search" => "WebSearch",
-            _ if self.text("kind") == "fetch" => "WebFetch",
-            "" => "tool",
-            name => name,
-        }
+        in_id.map_or(&self.first_title, |(name, _)| name)
+    }
+
+    /// `mcp__SERVER__TOOL`, as patterns have it.
+    fn mcp_name(&self, profile: &Profile) -> Option<String> {
+        let (server, tool) = if self.dialect == Dialect::Opencode && self.text("kind") == "other" {
+            // It joins the two with an underscore, which either may hold too.
+            let name = self.own_name();
+            let listed = profile.mcp_servers.iter().flatten().map(String::as_str);
+            let mut servers = listed.chain(mcp_rules(profile).map(|rule| rule.server));
+            let known =
+                servers.find_map(|it| Some((it, name.strip_prefix(it)?.strip_prefix('_')?)));
+            known.or(name.split_once('_'))?
+        } else {
+            let mcp = &self.fields["_meta"]["gemini-cli"]["mcp"];
+            (mcp["server_name"].as_str()?, mcp["tool_name"].as_str()?)
+        };
+        Some(format!("mcp__{server}__{tool}"))
     }
 
     fn text(&self, field: &str) -> &str {
@@ -130,7 +149,7 @@ impl ToolCall {
                 Action::Edit { paths, diff: self.diff() }
             }
             ("read", _) => Action::Read { paths },
-            ("search", _) if self.other_tool() != "WebSearch" => Action::Read { paths },
+            ("search", _) if !WEB_SEARCHES.contains(&self.own_name()) => Action::Read { paths },
             _ => Action::Other(title.split_whitespace().collect::<Vec<_>>().join(" ")),
         }
     }

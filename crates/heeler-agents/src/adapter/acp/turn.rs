@@ -102,7 +102,7 @@ impl Turn {
     pub fn permission(&mut self, fields: &Value, link: &mut Link) -> Permission {
         let call = self.call(fields, true);
         call.tell(link);
-        call.permission()
+        call.permission(&link.spec().profile)
     }
 
     pub fn outcome(&self, stop_reason: Option<&str>) -> TurnOutcome {

@@ -14,11 +14,13 @@ fn action(item: &Value) -> Option<Action> {
         "fileChange" => edit(&item["changes"]),
         "imageView" => Action::Read { paths: vec![text(&item["path"]).into()] },
         "webSearch" => Action::Other(format!("WebSearch {}", text(&item["query"]))),
-        "mcpToolCall" => {
-            Action::Other(format!("mcp__{}__{}", text(&item["server"]), text(&item["tool"])))
-        }
+        "mcpToolCall" => Action::Other(mcp_name(item)),
         _ => return None,
     })
+}
+
+pub fn mcp_name(call: &Value) -> String {
+    format!("mcp__{}__{}", text(&call["server"]), text(&call["tool"]))
 }
 
 pub fn started(item: &Value) -> Option<SessionEvent> {

@@ -19,7 +19,7 @@ const SUBCOMMAND: &str = "app-server";
 
 pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     // A skill is a file that any command can read.
-    Limit::refuse(spec, &[Limit::ToolPatterns, Limit::Skills])?;
+    Limit::refuse(spec, &[Limit::ToolPatterns, Limit::ReadingCommands, Limit::Skills])?;
     let mut command = spec.agent.command.clone();
     if !command.iter().any(|word| word == SUBCOMMAND) {
         command.push(SUBCOMMAND.to_owned());

@@ -6,8 +6,7 @@ use heeler_core::agent::{Profile, Spec, Start};
 use heeler_core::authority::Mode;
 use serde_json::{Map, Value, json};
 
-use crate::adapter::FILES;
-use crate::adapter::limits::{allows, mcp_rules};
+use crate::adapter::limits::{allows, mcp_rules, patterns};
 
 const READ: &str = "heeler-read";
 const EDIT: &str = "heeler-edit";
@@ -17,7 +16,7 @@ const OPENING: &str = ":read-only";
 
 /// heeler's permission profiles, as `KEY=VALUE` overrides.
 ///
-/// Each denies some path. That alone keeps Codex from taking a command out of the sandbox, unasked,
+/// Each denies the private paths, which must not be nested. A denied path is also what keeps Codex from taking a command out of the sandbox, unasked,
 /// when one of the user's or the repository's rules allows it.
 pub fn of_process(private: &[&Path]) -> Vec<String> {
     let profile = |name: &str, access: &str| {
@@ -25,7 +24,7 @@ pub fn of_process(private: &[&Path]) -> Vec<String> {
         let workspace = toml::toml! { "." = access };
         paths.insert(":workspace_roots".to_owned(), workspace.into());
         let denied = private.iter().map(|path| path.to_string_lossy().into_owned());
-        paths.extend(denied.chain([FILES.to_owned()]).map(|path| (path, "deny".into())));
+        paths.extend(denied.map(|path| (path, "deny".into())));
         format!("permissions.{name}.filesystem={}", toml::Value::from(paths))
     };
     vec![
@@ -53,8 +52,9 @@ pub struct Access {
 
 impl Access {
     pub fn of(spec: &Spec) -> Self {
-        // To refuse either commands or edits, heeler must be asked about every write.
-        let has_both = may_run(&spec.profile) && may_edit(&spec.profile);
+        // To refuse some commands or edits, heeler must be asked about every write.
+        let profile = &spec.profile;
+        let has_both = may_run(profile) && may_edit(profile) && patterns(profile).next().is_none();
         match spec.mode {
             Mode::Full if has_both => Self { profile: FULL, approvals: "never" },
             Mode::Edit if has_both => Self { profile: EDIT, approvals: "on-request" },

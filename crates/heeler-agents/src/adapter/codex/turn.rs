@@ -1,7 +1,5 @@
 //! What Codex says, does and asks in one turn.
 
-use std::collections::HashMap;
-
 use heeler_core::agent::{Action, Decision, Permission, Question, SessionEvent, TurnOutcome};
 use serde_json::{Value, json};
 
@@ -20,8 +18,8 @@ pub struct Turn {
     said: String,
     /// The latest message that came piece by piece.
     streamed: Value,
-    /// By id. A request to approve an edit holds nothing else.
-    edits: HashMap<String, Value>,
+    /// The tool calls under way, in order. A request to approve one does not say all of it.
+    calls: Vec<Value>,
 }
 
 /// The kind of answer that a request waits for.
@@ -69,7 +67,7 @@ impl Turn {
         match method {
             // A command may end long after its turn.
             "item/completed" if let Some(ended) = item::ended(&params["item"]) => {
-                self.edits.remove(&text(&params["item"]["id"]));
+                self.calls.retain(|call| call["id"] != params["item"]["id"]);
                 link.report(ended);
             }
             _ if !self.owns(&params["turnId"]) => {}
@@ -92,9 +90,7 @@ impl Turn {
         link.limit_model_requests(self.model_requests);
         if let Some(started) = item::started(item) {
             link.report(started);
-        }
-        if item["type"] == "fileChange" {
-            self.edits.insert(text(&item["id"]), item.clone());
+            self.calls.push(item.clone());
         }
     }
 
@@ -119,7 +115,7 @@ impl Turn {
                 (Wanted::Approval, "Bash".to_owned(), item::requested_command(params), input)
             }
             "item/fileChange/requestApproval" if settings::may_edit(profile) => {
-                let changes = &self.edits.get(id)?["changes"];
+                let changes = &self.calls.iter().rfind(|call| call["id"] == id)?["changes"];
                 let is_new = changes[0]["kind"]["type"] == "add";
                 let tool = if is_new { "Write" } else { "Edit" }.to_owned();
                 (Wanted::Approval, tool, item::edit(changes), json!({"changes": changes}))
@@ -133,9 +129,10 @@ impl Turn {
             "mcpServer/elicitation/request"
                 if params["_meta"]["codex_approval_kind"].is_string() =>
             {
-                let tool = format!("mcp__{}", text(&params["serverName"]));
-                let input = params["_meta"]["tool_params"].clone();
-                (Wanted::McpApproval, tool, Action::Other(text(&params["message"])), input)
+                let call =
+                    self.calls.iter().rfind(|call| call["server"] == params["serverName"])?;
+                let action = Action::Other(text(&params["message"]));
+                (Wanted::McpApproval, item::mcp_name(call), action, call["arguments"].clone())
             }
             _ => return None,
         };
