@@ -71,3 +71,16 @@ fn millis(clock: rustix::time::ClockId) -> u64 {
     let time = rustix::time::clock_gettime(clock);
     (time.tv_sec * 1000 + time.tv_nsec / 1_000_000).try_into().unwrap_or(0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn this_process_is_described_as_the_system_knows_it() {
+        let own = processes().into_iter().find(|it| it.identity.pid == std::process::id()).unwrap();
+        assert_eq!(own.parent, std::os::unix::process::parent_id());
+        assert!(now().since(own.identity.started_at()).as_secs() < 3600);
+        assert!(free_memory() > 0);
+    }
+}

@@ -98,6 +98,8 @@ impl Roster {
             }
             self.place_waiting();
             self.answer_ends();
+            // Starting a keeper takes a millisecond or two, and hundreds may be ordered at once.
+            tokio::task::yield_now().await;
         }
     }
 

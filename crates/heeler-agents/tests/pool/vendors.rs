@@ -1,7 +1,7 @@
 //! The real agents under keepers. The sandbox also puts these tests into a pid namespace.
 
 use heeler_agents::Caller;
-use heeler_core::agent::{Attempt, Decision, Order, Permission, Protocol, SessionEvent};
+use heeler_core::agent::{Attempt, Decision, Order, Permission, Protocol, SessionEvent, Start};
 use heeler_testkit::{eventually, model_requests, sandboxed};
 
 use crate::bench::{Bench, HELD, is_running, owner, request};
@@ -17,6 +17,7 @@ fn check(command: &[&str], protocol: Protocol) {
         bench.spec.agent.protocol = protocol;
 
         serves_in_one_process(&bench);
+        resumes_beside_the_warm_process(&mut bench);
         finishes_a_turn_across_a_crash(&mut bench);
     });
 }
@@ -47,6 +48,19 @@ fn serves_in_one_process(bench: &Bench) {
     assert_eq!(spools.concat().len(), 1, "{spools:?}");
     assert!(bench.events(request(1)).contains(&SessionEvent::Wrote));
     assert!(!bench.events(request(3)).contains(&SessionEvent::Wrote));
+}
+
+fn resumes_beside_the_warm_process(bench: &mut Bench) {
+    let vendor_id = bench.wait_for(request(3), |event| match event {
+        SessionEvent::Opened { vendor_id, .. } => Some(vendor_id),
+        _ => None,
+    });
+    let fresh = bench.spec.clone();
+    (bench.spec.start, bench.spec.alone) = (Start::Resume(vendor_id), true);
+    let attempt = bench.open(Attempt { number: 2, ..request(3) }, "MOCK_ECHO back");
+    assert_eq!(bench.outcome(attempt).unwrap(), "back");
+    bench.close(attempt);
+    bench.spec = fresh;
 }
 
 fn finishes_a_turn_across_a_crash(bench: &mut Bench) {
