@@ -98,6 +98,10 @@ impl Reader {
         self.offset
     }
 
+    pub fn records_read(&self) -> u64 {
+        self.count
+    }
+
     fn fill(&mut self) -> io::Result<usize> {
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.offset))?;

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use heeler_core::agent::{Attempt, Order, Report, SessionEvent};
+use heeler_core::agent::{Attempt, Report, SessionEvent};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
@@ -24,7 +24,7 @@ const ROTATE_BYTES: u64 = 32 << 20;
 const BATCH: usize = 64;
 
 pub enum Command {
-    Order(Attempt, Order),
+    Note(Note),
     End,
 }
 
@@ -80,7 +80,8 @@ impl Driver {
                 driver.past.extend(released_by(&census));
             }
         }
-        while driver.read_on().await && driver.link.spool.bytes_read() <= history.bytes_read() {}
+        // Not to the very end, which a talkative agent could keep out of reach.
+        while driver.read_on().await && driver.link.spool.records_read() < history.records_read() {}
         if !driver.link.is_alive() {
             driver.finish().await;
         }
@@ -96,7 +97,7 @@ impl Driver {
                 // Orders first, so that those which come together are sent together.
                 biased;
                 command = commands.recv() => match command {
-                    Some(Command::Order(attempt, order)) => self.link.note(&Note::Order(attempt, order)),
+                    Some(Command::Note(note)) => self.link.note(&note),
                     Some(Command::End) => break,
                     None => return,
                 },

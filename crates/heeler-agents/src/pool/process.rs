@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::Shared;
+use super::conversation::Note;
 use super::driver::{Command, Driver, News};
 use super::plan::Plan;
 use crate::adapter::Reuse;
@@ -91,7 +92,7 @@ impl Process {
             if order == Order::Close {
                 *stage = Stage::Closing;
             }
-            self.commands.send(Command::Order(attempt, order)).ok();
+            self.commands.send(Command::Note(Note::Order(attempt, order))).ok();
         }
     }
 
