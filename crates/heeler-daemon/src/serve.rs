@@ -84,8 +84,8 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
 fn bind(home: &Home) -> io::Result<UnixListener> {
     // With the lock held, a socket that is there is a dead daemon's.
     fs::remove_file(home.socket()).ok();
-    let path = SocketPath::new(&home.socket())?;
-    let listener = UnixListener::bind(&path)?;
+    let socket = SocketPath::new(&home.socket())?;
+    let listener = UnixListener::bind(socket.path())?;
     fs::set_permissions(home.socket(), fs::Permissions::from_mode(0o600))?;
     Ok(listener)
 }

@@ -23,10 +23,9 @@ impl SocketPath {
         };
         Ok(Self { path, _folder: folder })
     }
-}
 
-impl AsRef<Path> for SocketPath {
-    fn as_ref(&self) -> &Path {
+    /// Only lent: given the value itself, tokio would drop it before it binds or connects.
+    pub fn path(&self) -> &Path {
         &self.path
     }
 }

@@ -40,8 +40,8 @@ impl Link {
         File::create(folder.spool())?;
         let socket = folder.socket()?;
         // Listening from before the keeper runs until it is gone, the socket tells if it lives.
-        let listener = net::UnixListener::bind(&socket)?;
-        let stream = net::UnixStream::connect(&socket)?;
+        let listener = net::UnixListener::bind(socket.path())?;
+        let stream = net::UnixStream::connect(socket.path())?;
         stream.set_nonblocking(true)?;
 
         let mut command = tokio::process::Command::new(&job.heeler);
@@ -69,7 +69,7 @@ impl Link {
             Err(error) => return Err(error),
         };
         let socket = folder.socket()?;
-        let stream = match UnixStream::connect(&socket).await {
+        let stream = match UnixStream::connect(socket.path()).await {
             Ok(stream) => Some(stream).filter(|_| tag.version == VERSION),
             Err(error) if is_absent(&error) => None,
             Err(error) => return Err(error),

@@ -82,6 +82,10 @@ fn finishes_a_turn_across_a_crash(bench: &mut Bench) {
 }
 
 crate::tests! {
+    fn claude() {
+        check(&["claude"], Protocol::Claude);
+    }
+
     fn codex() {
         check(&["codex"], Protocol::Codex);
     }

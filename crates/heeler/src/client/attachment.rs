@@ -100,8 +100,8 @@ impl Client {
         // A reply can hold a whole transcript.
         let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
         let open = async || {
-            let path = SocketPath::new(&self.home.socket()).map_err(|_| Miss::Absent)?;
-            let stream = UnixStream::connect(path).await.map_err(|_| Miss::Absent)?;
+            let socket = SocketPath::new(&self.home.socket()).map_err(|_| Miss::Absent)?;
+            let stream = UnixStream::connect(socket.path()).await.map_err(|_| Miss::Absent)?;
             match client_async_with_config("ws://localhost/ws", stream, Some(config)).await {
                 Ok((socket, _)) => Ok(socket),
                 Err(tungstenite::Error::Http(it)) => Err(Miss::Refused(unreadable(it.status()))),

@@ -119,7 +119,7 @@ impl Client {
 
     async fn post<R: Route>(&self, route: &R) -> Result<Response, Miss> {
         let socket = SocketPath::new(&self.home.socket()).map_err(|_| Miss::Absent)?;
-        let http = reqwest::Client::builder().no_proxy().unix_socket(socket.as_ref()).build()?;
+        let http = reqwest::Client::builder().no_proxy().unix_socket(socket.path()).build()?;
         let url = format!("http://localhost/api/{}", R::NAME);
         let response = http.post(url).json(route).send().await?;
         let status = response.status();
