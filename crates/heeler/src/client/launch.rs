@@ -91,5 +91,5 @@ impl Client {
 }
 
 fn is_older(version: &str) -> bool {
-    Version::parse(version).ok() < Version::parse(env!("CARGO_PKG_VERSION")).ok()
+    Version::parse(version).ok() < Version::parse(heeler_daemon::VERSION).ok()
 }

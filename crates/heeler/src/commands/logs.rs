@@ -1,6 +1,7 @@
 use clap::Args;
 use futures_util::TryStreamExt;
 use heeler_core::api::{RunLog, SessionLog, WatchRun};
+use heeler_core::refusal::{Code, Refusal};
 use heeler_core::run::Line;
 use heeler_core::session::Status;
 
@@ -24,26 +25,26 @@ pub struct LogsArgs {
 }
 
 pub async fn cmd_logs(ui: &Ui, client: &Client, args: LogsArgs) -> Result {
-    match client.subject(&args.id, false).await? {
-        Subject::Run(run) => run_log(ui, client, run.id.to_string(), args).await,
-        Subject::Session(session) if args.follow && session.status == Status::Running => {
+    match client.subject(&args.id, false).await {
+        Ok(Subject::Run(run)) => run_log(ui, client, run.id.to_string(), args).await,
+        Ok(Subject::Session(session)) if args.follow && session.status == Status::Running => {
             let lines = args.lines.unwrap_or(u32::MAX as usize);
             follow::attach(ui, client, session.id, Some(lines), Role::Reader).await
         }
-        Subject::Session(session) => {
-            let log = client
-                .insist(&SessionLog { id: session.id.to_string(), lines: args.lines })
-                .await?;
-            let log = ui.mask(&log);
+        // A request that needed no conversation has a transcript all the same.
+        Ok(Subject::Session(_)) | Err(Refusal { code: Code::WrongState, .. }) => {
+            let log = client.insist(&SessionLog { id: args.id, lines: args.lines }).await?;
             ui.output(&log, || log.clone())
         }
+        Err(refusal) => Err(refusal.into()),
     }
 }
 
 async fn run_log(ui: &Ui, client: &Client, id: String, args: LogsArgs) -> Result {
     let log = client.insist(&RunLog { id: id.clone() }).await?;
     let newest = &log[args.lines.map_or(0, |lines| log.len().saturating_sub(lines))..];
-    ui.output(&newest, || log_text(ui, newest))?;
+    let masked = |line: &Line| Line { text: ui.mask(&line.text), ..line.clone() };
+    ui.output(&newest.iter().map(masked).collect::<Vec<_>>(), || log_text(ui, newest))?;
     if args.follow {
         let mut updates = client.watch(WatchRun { id, since: Some(log.len()) });
         while let Some(update) = updates.try_next().await? {

@@ -1,5 +1,5 @@
 use clap::Args;
-use heeler_core::api::{ShowSession, Steer, SteerSession};
+use heeler_core::api::{Steer, SteerSession};
 use heeler_core::refusal::Code;
 
 use crate::client::Client;
@@ -15,12 +15,10 @@ pub struct SkipArgs {
 }
 
 pub async fn cmd_skip(ui: &Ui, client: &Client, args: SkipArgs) -> Result {
-    let session = client.insist(&ShowSession { id: args.request }).await?;
-    if session.run.is_none() {
-        let refusal = Code::BadInput.because(format!("{} is not a request of a run", session.id));
-        return Err(refusal.hint(format!("end it with `heeler stop {}`", session.id)).into());
+    if !args.request.contains('-') {
+        let refusal = Code::BadInput.because(format!("`{}` is not a request's id", args.request));
+        return Err(refusal.hint("give RUN-NUMBER; `heeler stop` ends any other session").into());
     }
-    let session =
-        client.call(&SteerSession { id: session.id.to_string(), steer: Steer::Stop }).await?;
+    let session = client.call(&SteerSession { id: args.request, steer: Steer::Stop }).await?;
     ui.done(&session, &format!("Skipped request {}", session.id))
 }

@@ -17,7 +17,7 @@ use crate::client::{Attachment, Client};
 use crate::error::Result;
 use crate::ui::{self, Draft, Keyboard, Ui};
 
-/// The protocol has no frame for an ask, so asks are looked up this soon after other frames.
+/// An ask shows only as a line of the transcript, so asks are looked up this soon after any frame.
 const LOOK_AFTER: Duration = Duration::from_millis(150);
 /// An unfinished line is redrawn at the foot of the terminal until it is this many bytes long.
 const LONGEST_TAIL: usize = 800;

@@ -38,6 +38,9 @@ impl Screen {
 
     /// Writes above the foot.
     pub fn write(&mut self, mut stream: impl Write, text: &str) -> io::Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
         let foot = self.foot.clone();
         self.draw(Vec::new())?;
         stream.write_all(text.as_bytes())?;
