@@ -1,6 +1,5 @@
 use clap::Args;
 use heeler_core::api::{Steer, SteerSession};
-use heeler_core::refusal::Code;
 
 use crate::client::Client;
 use crate::error::Result;
@@ -19,11 +18,6 @@ pub struct SendArgs {
 
 pub async fn cmd_send(ui: &Ui, client: &Client, args: SendArgs) -> Result {
     let send = SteerSession { id: args.session, steer: Steer::Send(args.text) };
-    let session = client.call(&send).await.map_err(|refusal| match refusal.code {
-        Code::WrongState if refusal.hint.is_none() => {
-            refusal.hint(format!("go on with `heeler resume {} TEXT`", send.id))
-        }
-        _ => refusal,
-    })?;
+    let session = client.call(&send).await?;
     ui.done(&session, &format!("Sent to session {}", session.id))
 }
