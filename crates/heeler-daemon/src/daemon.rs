@@ -14,6 +14,7 @@ use tokio::sync::broadcast::{self, error::RecvError};
 use tokio_util::sync::CancellationToken;
 
 use crate::api::Handle;
+use crate::attach::Controls;
 use crate::engine::Mailbox;
 use crate::transcript::Transcripts;
 
@@ -24,6 +25,7 @@ pub struct Daemon {
     pub(crate) mailbox: Mailbox,
     pub(crate) pool: Pool,
     pub(crate) transcripts: Transcripts,
+    pub(crate) controls: Controls,
     pub(crate) signals: Signals,
 }
 

@@ -2,13 +2,13 @@
 
 mod agent_files;
 mod api;
-pub mod attach;
+mod attach;
 mod config;
 mod daemon;
 mod engine;
 mod permission_tool;
 mod serve;
-pub mod transcript;
+mod transcript;
 
 pub use daemon::Daemon;
 pub use serve::serve;

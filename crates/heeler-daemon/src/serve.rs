@@ -61,8 +61,15 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
     };
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler, report).await.map_err(unusable)?;
-    let daemon =
-        Daemon { home: home.clone(), address, mailbox, pool, transcripts, signals: Signals::new() };
+    let daemon = Daemon {
+        home: home.clone(),
+        address,
+        mailbox,
+        pool,
+        transcripts,
+        controls: Default::default(),
+        signals: Signals::new(),
+    };
     let engine = Engine::restore(store, config.settings(home), World::new(daemon.clone()))?;
     let engine = engine.spawn(messages, held).map_err(unusable)?;
 

@@ -15,7 +15,7 @@ use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use heeler_core::api::{self, Route};
 use heeler_core::authority::Principal;
@@ -71,6 +71,7 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::ListAudit>())
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
+        .route("/ws", get(crate::attach::upgrade))
         .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), door::admit))

@@ -10,3 +10,4 @@ mod run;
 mod sessions;
 mod terminal;
 mod usage;
+mod websocket;
