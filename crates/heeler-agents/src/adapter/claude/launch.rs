@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::repository::{Instructions, is_trusted_by_claude};
 use super::tool::MCP_PREFIX;
-use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings};
+use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings, limits};
 
 /// All four of heeler's modes are the gate's work. `acceptEdits` would also let some commands
 /// through, and root may not use `bypassPermissions`.
@@ -62,7 +62,7 @@ const NESTING_MARKS: &[&str] = &[
 ];
 
 pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
-    check_enforceable(&spec.profile)?;
+    check_enforceable(spec)?;
     let trusted = spec.trusted || is_trusted_by_claude(&spec.directory, around.environment);
     let untrusted = (!trusted).then(|| Instructions::find(&spec.directory, around.environment));
 
@@ -100,21 +100,12 @@ pub fn native_schema(spec: &Spec) -> Option<Value> {
     (is_object && !is_union).then_some(schema)
 }
 
-fn check_enforceable(profile: &Profile) -> Result<(), String> {
-    if let Some(pattern) = profile.tools.iter().flatten().find(|tool| tool.contains('(')) {
-        return Err(format!(
-            "Claude Code cannot enforce `{pattern}` in `tools`. List the whole tool, and narrow it \
-             with `disallowedTools`"
-        ));
-    }
-    if profile.hooks.as_ref().is_some_and(|hooks| !hooks.is_empty()) {
-        return Err(
-            "Claude Code cannot enforce a list of `hooks`: it runs all or none. Remove the \
-                    list, or leave it empty"
-                .to_owned(),
-        );
-    }
-    Ok(())
+/// It offers a tool whole or not at all, and runs all hooks or none.
+fn check_enforceable(spec: &Spec) -> Result<(), String> {
+    let Profile { tools, hooks, .. } = &spec.profile;
+    let pattern = tools.iter().flatten().map(String::as_str).find(|tool| tool.contains('('));
+    let some_hooks = hooks.iter().flatten().next().map(|_| "hooks");
+    pattern.or(some_hooks).map_or(Ok(()), |restriction| Err(limits::refusal(spec, restriction)))
 }
 
 /// Each is one argument, so that no value can be taken for an option.

@@ -4,6 +4,8 @@ use heeler_core::agent::{Action, Profile, Question};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::adapter::diff;
+
 pub const STRUCTURED_OUTPUT: &str = "StructuredOutput";
 pub const MCP_PREFIX: &str = "mcp__";
 
@@ -104,19 +106,16 @@ impl Call {
         keys.iter().find_map(|&key| self.input[key].as_str())
     }
 
+    /// Of the call's own texts: an adapter does not read the file.
     fn diff(&self, path: &str) -> String {
-        let marked = |mark: char, keys: &[&str]| -> String {
-            let lines = self.text(keys).unwrap_or_default().lines();
-            lines.map(|line| format!("{mark}{line}\n")).collect()
+        let old = self.text(&["old_string"]).unwrap_or_default();
+        let new = self.text(&["new_string", "content", "new_source"]).unwrap_or_default();
+        let reach = match self.tool.as_str() {
+            "Write" => "Replaces the whole file\n",
+            _ if self.input["replace_all"] == true => "Replaces every match\n",
+            _ => "",
         };
-        let place = match self.tool.as_str() {
-            "Write" => "@@ the whole file @@",
-            _ if self.input["replace_all"] == true => "@@ every match @@",
-            _ => "@@",
-        };
-        let removed = marked('-', &["old_string"]);
-        let added = marked('+', &["new_string", "content", "new_source"]);
-        format!("--- {path}\n+++ {path}\n{place}\n{removed}{added}")
+        reach.to_owned() + &diff::unified(path, old, new)
     }
 }
 

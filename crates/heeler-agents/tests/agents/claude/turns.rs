@@ -1,4 +1,4 @@
-use std::fs;
+use std::{env, fs};
 
 use heeler_core::agent::*;
 use heeler_core::authority::Mode;
@@ -137,7 +137,9 @@ fn a_conversation_is_resumed_or_forked_without_its_old_cost() {
         driver.turn(attempt, "walrus");
         let (id, usage) = (driver.conversation(attempt).0, driver.usage(attempt));
         eventually("the conversation is saved", || {
-            let projects = fs::read_dir("/run/rig/home/.claude/projects").into_iter().flatten();
+            let projects = fs::read_dir(env::home_dir().unwrap().join(".claude/projects"))
+                .into_iter()
+                .flatten();
             let mut saved =
                 projects.flat_map(|it| fs::read_to_string(it?.path().join(format!("{id}.jsonl"))));
             saved.any(|text| text.contains("pong"))
