@@ -84,11 +84,11 @@ fn a_client_watches_steers_and_ends_a_session() {
     let id = session(&home);
     let mut client = Client::with_scope(&home, "manage");
     assert_eq!(client.call("bg-list", json!({}))["sessions"][0]["interactive"], true);
-    assert_eq!(client.call("bg-view", json!({"bgId": id, "lines": 1}))["log"], "first");
+    assert_eq!(client.call("bg-view", json!({"bgId": id, "lines": 1}))["log"], "first\n");
 
     let attached = client.call("bg-attach", json!({"bgId": id[..6]}));
     assert_eq!((&attached["bgId"], attached.get("reattached")), (&json!(id), None));
-    assert_eq!(attached["log"], "> ANSWER first\nfirst");
+    assert_eq!(attached["log"], "> ANSWER first\nfirst\n");
     assert_eq!(client.call("bg-attach", json!({"bgId": id}))["reattached"], true);
     assert_eq!(client.call("bg-prompt", json!({"bgId": id, "text": "UNTIL never"}))["sent"], true);
     let mut frames = client.pushes_until(|frame| frame["type"] == "bg-log");
@@ -103,7 +103,7 @@ fn a_client_watches_steers_and_ends_a_session() {
     client.pushes_until(|frame| frame["event"]["type"] == "transport-closed");
     let resumed = client.call("bg-resume", json!({"bgId": id, "text": "ANSWER again"}));
     assert_eq!(resumed["session"]["status"], "running", "{resumed}");
-    assert!(text(&client.pushes_until(is_idle)).ends_with("\nagain"));
+    assert!(text(&client.pushes_until(is_idle)).ends_with("\nagain\n"));
 
     client.call("bg-detach", json!({"bgId": id}));
     client.call("bg-stop", json!({"bgId": id}));
@@ -130,7 +130,7 @@ fn missed_frames_come_again_after_a_crash() {
         after.extend(client.pushes_until(is_idle));
     }
     assert_follow(&after, seq);
-    assert_eq!(text(&before) + &text(&after), "> ANSWER first\nfirst\n> ANSWER second\nsecond");
+    assert_eq!(text(&before) + &text(&after), "> ANSWER first\nfirst\n> ANSWER second\nsecond\n");
     let beyond = client.call("bg-attach", json!({"bgId": id, "sinceSeq": 1000}));
     assert_eq!((&beyond["replayTruncated"], &beyond["replayed"]), (&json!(true), &json!(0)));
 }
