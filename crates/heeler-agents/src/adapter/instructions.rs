@@ -1,4 +1,4 @@
-//! A repository's instruction files, for an agent that skips them along with its settings.
+//! A repository's instruction files, for an agent that does not load them itself.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,20 +9,20 @@ use super::Launch;
 /// The name of the launch's file that carries them.
 pub const FILE: &str = "instructions.md";
 
-/// Of each file. It is several times what a model's context has room for.
+/// Of each file: about as much as a model's whole context holds.
 const MOST_BYTES: u64 = 1 << 20;
 
-/// The files with the first of these names that is in use, from the checkout's root to `directory`.
+/// From each folder, the first of these files that it has, from the checkout's root to `directory`.
 ///
 /// It names no path, so that the worktrees of one repository give equal launches.
 pub fn gather(directory: &Path, names: &[&str]) -> String {
     let depth = directory.ancestors().position(|folder| folder.join(".git").exists());
     let folders: Vec<_> = directory.ancestors().take(depth.unwrap_or(0) + 1).collect();
-    let named = |name: &&str| {
-        let texts = folders.iter().rev().filter_map(|folder| read(&folder.join(name)));
-        texts.map(|text| format!("Instructions from {name}:\n\n{text}\n\n")).collect::<String>()
+    let first_in = |folder: &Path| {
+        let (name, text) = names.iter().find_map(|name| Some((name, read(&folder.join(name))?)))?;
+        Some(format!("Instructions from {name}:\n\n{text}\n\n"))
     };
-    names.iter().map(named).find(|text| !text.is_empty()).unwrap_or_default()
+    folders.into_iter().rev().filter_map(first_in).collect()
 }
 
 /// What [`gather`] found for this launch.

@@ -82,18 +82,6 @@ fn it_takes_a_model_an_effort_and_a_schema_and_asks_questions() {
 }
 
 #[test]
-fn it_hears_the_instructions_of_a_repository_that_it_distrusts() {
-    sandboxed(|| {
-        let config = fs::read_to_string(home(".codex/config.toml")).unwrap();
-        write(home(".codex/config.toml"), &config.replace("\"trusted", "\"untrusted"));
-        write("./AGENTS.md", "Mind the zebra");
-        let (mut driver, attempt) = Driver::opened(&spec("codex", Mode::Edit));
-        assert_eq!(driver.turn(attempt, "Hello"), said("pong"));
-        assert!(last_request().mentions("Mind the zebra"));
-    });
-}
-
-#[test]
 fn without_a_login_it_says_how_to_log_in() {
     sandboxed(|| {
         let config = fs::read_to_string(home(".codex/config.toml")).unwrap();

@@ -75,6 +75,7 @@ fn allow_everything_in_user_settings() {
 fn it_answers_asks_and_fails_truthfully(agent: &str) {
     sandboxed(|| {
         allow_everything_in_user_settings();
+        fs::create_dir(PRIVATE).unwrap();
         let (mut driver, attempt) = Driver::opened(&spec(agent, Mode::Ask));
         assert_eq!(driver.turn(attempt, "/help MOCK_ECHO plain"), said("plain"));
         let usage = driver.usage(attempt);

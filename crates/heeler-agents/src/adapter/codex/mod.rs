@@ -7,7 +7,7 @@ mod settings;
 mod thread;
 mod turn;
 
-use heeler_core::agent::Spec;
+use heeler_core::agent::{Spec, Start};
 use serde_json::{Value, json};
 
 use super::limits::Limit;
@@ -24,9 +24,9 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     if !command.iter().any(|word| word == SUBCOMMAND) {
         command.push(SUBCOMMAND.to_owned());
     }
-    let settings = settings::of_process(around.private);
+    let settings = settings::of_process(around.private, &spec.directory);
     command.extend(settings.into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
-    let repository = instructions::gather(&spec.directory, &["AGENTS.md"]);
+    let repository = instructions::gather(&spec.directory, &["AGENTS.override.md", "AGENTS.md"]);
     Ok(Launch {
         command,
         variables: Vec::new(),
@@ -43,7 +43,7 @@ pub fn vendor_command(command: &[String], vendor_id: &str) -> Vec<String> {
 }
 
 pub struct Codex {
-    /// The repository's, which Codex skips if the user has told it not to trust the directory.
+    /// The repository's.
     instructions: String,
 }
 
@@ -78,6 +78,7 @@ impl rpc::Protocol for Codex {
     }
 
     fn open(&self, spec: &Spec, link: &mut LinkOf<Thread>) -> Thread {
-        Thread::open(spec, self.instructions.clone(), link)
+        let preface = if spec.start == Start::Fresh { &self.instructions[..] } else { "" };
+        Thread::open(spec, preface.to_owned(), link)
     }
 }

@@ -18,12 +18,14 @@ const OPENING: &str = ":read-only";
 ///
 /// Each denies the private paths, which must not be nested. A denied path is also what keeps Codex from taking a command out of the sandbox, unasked,
 /// when one of the user's or the repository's rules allows it.
-pub fn of_process(private: &[&Path]) -> Vec<String> {
+pub fn of_process(private: &[&Path], directory: &Path) -> Vec<String> {
     let profile = |name: &str, access: &str| {
         let mut paths = toml::toml! { ":root" = "read" };
         let workspace = toml::toml! { "." = access };
         paths.insert(":workspace_roots".to_owned(), workspace.into());
-        let denied = private.iter().map(|path| path.to_string_lossy().into_owned());
+        // To deny a missing path, Codex would make a placeholder there while each command runs.
+        let denied = private.iter().filter(|path| path.exists() || path.starts_with(directory));
+        let denied = denied.map(|path| path.to_string_lossy().into_owned());
         paths.extend(denied.map(|path| (path, "deny".into())));
         format!("permissions.{name}.filesystem={}", toml::Value::from(paths))
     };
@@ -31,6 +33,8 @@ pub fn of_process(private: &[&Path]) -> Vec<String> {
         format!("default_permissions=\"{OPENING}\""),
         profile(READ, "read"),
         profile(EDIT, "write"),
+        // heeler passes AGENTS.md itself. Codex would set up a sandbox in each turn to read it.
+        "project_doc_max_bytes=0".to_owned(),
         // Frees a finished thread's memory, and lets another process resume it.
         "thread_unload_delay_secs=0".to_owned(),
     ]

@@ -1,7 +1,5 @@
 //! One Codex thread, from its start until Codex lets go of it.
 
-use std::path::Path;
-
 use heeler_core::agent::{
     Decision, Effort, Failure, FailureClass, SessionEvent, Spec, Start, TurnOutcome,
 };
@@ -53,7 +51,7 @@ impl rpc::Method for Method {
 
 pub struct Thread {
     schema: Option<Strict>,
-    /// Goes before the first prompt, unless Codex has it already.
+    /// Goes before the first prompt.
     preface: String,
     turn: Turn,
     spent: Usage,
@@ -127,13 +125,6 @@ fn set_up(to: Method, reply: Reply, link: &mut Link) -> Result<(), Failure> {
         (_, Err(fault)) => return Err(setup_failure(to, &fault, link)),
     }
     Ok(())
-}
-
-/// Whether a new thread has loaded the repository's instructions, or an older one has heard them.
-fn has_instructions(reply: &Value, spec: &Spec) -> bool {
-    let sources: Vec<&Path> = rpc::read(&reply["instructionSources"]).unwrap_or_default();
-    let mut folders = sources.into_iter().filter_map(Path::parent);
-    spec.start != Start::Fresh || folders.any(|folder| spec.directory.starts_with(folder))
 }
 
 fn begin(mcp_servers: &Value, link: &mut Link) {
@@ -225,9 +216,6 @@ impl Conversation for Thread {
             (Method::EndCommands, _) => call(link, Method::Unsubscribe, json!({})),
             (Method::Unsubscribe, _) => link.released(),
             (_, reply) if link.is_opening() => {
-                if reply.as_ref().is_ok_and(|reply| has_instructions(reply, link.spec())) {
-                    self.preface.clear();
-                }
                 if let Err(failure) = set_up(to, reply, link) {
                     link.broke(failure);
                 }
