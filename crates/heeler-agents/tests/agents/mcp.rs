@@ -44,6 +44,8 @@ fn install_servers() {
 
     let codex = fs::read_to_string(home(".codex/config.toml")).unwrap();
     let more = toml::to_string(&json!({"mcp_servers": plain})).unwrap();
+    // Otherwise Codex does not wait for a server that is slow to start.
+    let more = more.replace("command =", "required = true\ncommand =");
     write(home(".codex/config.toml"), &format!("{codex}\n{more}"));
     write("./.gemini/settings.json", &json!({"mcpServers": plain}).to_string());
     let local = names

@@ -214,6 +214,8 @@ impl Conversation for Thread {
                 link.end_turn(TurnOutcome::Interrupted)
             }
             (Method::EndCommands, _) => call(link, Method::Unsubscribe, json!({})),
+            // It cannot be resumed, here or elsewhere, until `thread/closed` follows.
+            (Method::Unsubscribe, Ok(reply)) if reply["status"] == "unsubscribed" => {}
             (Method::Unsubscribe, _) => link.released(),
             (_, reply) if link.is_opening() => {
                 if let Err(failure) = set_up(to, reply, link) {
@@ -230,6 +232,7 @@ impl Conversation for Thread {
             "thread/settings/updated" if link.is_opening() => {
                 read_back(&params["threadSettings"], link);
             }
+            "thread/closed" if link.is_releasing() => link.released(),
             "thread/tokenUsage/updated" => self.count(params, link),
             "serverRequest/resolved" => drop(link.withdraw(|ask| ask.id == params["requestId"])),
             "model/rerouted" => link.opened(params["toModel"].as_str().map(str::to_owned)),

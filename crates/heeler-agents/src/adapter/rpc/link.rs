@@ -178,6 +178,10 @@ impl<'a, M: Method, C> Link<'a, M, C> {
         self.progress.stage == Stage::Opening
     }
 
+    pub fn is_releasing(&self) -> bool {
+        self.progress.stage == Stage::Releasing
+    }
+
     pub fn is_in_turn(&self) -> bool {
         self.progress.stage == Stage::Turn
     }

@@ -11,7 +11,7 @@ pub const VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-enum Trust {
+enum Level {
     TrustFolder,
     TrustParent,
     DoNotTrust,
@@ -20,19 +20,19 @@ enum Trust {
 pub fn is_trusted(directory: &Path, environment: &Environment) -> bool {
     match environment.get(VARIABLE) {
         Some(value) => value == "true",
-        None => nearest_rule(directory, environment).is_some_and(|it| it != Trust::DoNotTrust),
+        None => nearest_rule(directory, environment).is_some_and(|it| it != Level::DoNotTrust),
     }
 }
 
-fn nearest_rule(directory: &Path, environment: &Environment) -> Option<Trust> {
+fn nearest_rule(directory: &Path, environment: &Environment) -> Option<Level> {
     let path = |name| environment.get(name).map(PathBuf::from);
     let usual =
         || Some(path("GEMINI_CLI_HOME").or(path("HOME"))?.join(".gemini/trustedFolders.json"));
     let file = fs::read(path("GEMINI_CLI_TRUSTED_FOLDERS_PATH").or_else(usual)?).ok()?;
-    let rules: BTreeMap<PathBuf, Trust> = serde_json::from_slice(&file).ok()?;
+    let rules: BTreeMap<PathBuf, Level> = serde_json::from_slice(&file).ok()?;
     let directory = directory.canonicalize().ok()?;
     let covering = rules.into_iter().filter(|(path, trust)| {
-        let folder = path.ancestors().nth(usize::from(*trust == Trust::TrustParent));
+        let folder = path.ancestors().nth(usize::from(*trust == Level::TrustParent));
         folder.and_then(|it| it.canonicalize().ok()).is_some_and(|it| directory.starts_with(it))
     });
     covering.max_by_key(|(path, _)| path.as_os_str().len()).map(|(_, trust)| trust)
