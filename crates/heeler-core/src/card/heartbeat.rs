@@ -70,6 +70,7 @@ fn outlook(run: &RunView) -> impl Iterator<Item = String> {
     let Items { total, done, failed, stage } = run.items;
     let failed = if failed > 0 { format!(" ({failed} failed)") } else { String::new() };
     let items = (total > 0).then(|| format!("items {done}/{total}{failed}"));
+    let stage = stage.filter(|&(_, stages)| stages > 1);
     let stage = stage.map(|(stage, stages)| format!("stage {stage}/{stages}"));
     [items, stage, budget(run), if_any("asks", run.open_asks)].into_iter().flatten()
 }

@@ -70,6 +70,8 @@ impl Client {
 
     /// Returns once the new daemon serves or has exited, either of which closes its standard error.
     async fn launch(&self) -> Result<(), Refusal> {
+        // The daemon outlives this command, so it must hold none of the caller's pipes or locks.
+        close_fds::set_fds_cloexec_threadsafe(3, &[]);
         let mut command = tokio::process::Command::from(self.home.daemon_command(&self.program));
         let mut daemon = (command.arg("--json").stderr(Stdio::piped()).spawn())
             .map_err(cannot("start the daemon", "check that heeler is still installed"))?;

@@ -42,7 +42,7 @@ use crate::ui::Ui;
 #[command(after_help = "Examples:\n  heeler demo\n  heeler run review.js --agent codex")]
 pub struct Cli {
     /// Print one JSON value on standard output, and nothing else
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     pub json: bool,
     #[command(subcommand)]
     pub command: Command,

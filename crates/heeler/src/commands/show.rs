@@ -35,7 +35,7 @@ fn run_text(ui: &Ui, run: &RunView) -> String {
         ("reason", run.reason.clone()),
         ("goes on at", run.continues_at.map(ui::clock)),
         ("agent", Some(ui::agent_of(run))),
-        ("permissions", Some(ui::policy_text(&run.policy))),
+        ("permissions", Some(run.policy.to_string())),
         ("directory", Some(run.directory.display().to_string())),
         ("started", Some(ui::clock(run.started_at))),
     ];

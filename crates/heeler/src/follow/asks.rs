@@ -1,6 +1,7 @@
 //! The open asks of what is followed.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use crossterm::event::Event;
 use heeler_core::ask::AskView;
@@ -32,15 +33,17 @@ impl Asks {
                 ui.ask(ask)?;
                 ui.note(&deciding_commands(ask))?;
             }
-        } else if self.offer.is_none() {
-            self.offer = new.next().map(|ask| Offer::show(ui, ask.clone())).transpose()?;
+        } else if let Some(ask) = new.next().filter(|_| self.offer.is_none()) {
+            ui.ask(ask)?;
+            self.offer = Some(Offer::new(ask.clone(), Instant::now()));
         }
         Ok(())
     }
 
     /// A refusal leaves the ask on offer: the next update tells whether it is still open.
     pub async fn press(&mut self, ui: &Ui, client: &Client, key: &Event) -> Result {
-        let Some(decision) = self.offer.as_mut().and_then(|offer| offer.edit(key)) else {
+        let Some(decision) = self.offer.as_mut().and_then(|offer| offer.edit(key, Instant::now()))
+        else {
             return Ok(());
         };
         match client.call(&decision).await {

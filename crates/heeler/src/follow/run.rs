@@ -42,7 +42,7 @@ pub fn announce(ui: &Ui, run: &RunView) -> Result {
     let name = ui.look().free(&run.name);
     let rehearsal = if card::is_rehearsal(run) { ", whose answers are made up" } else { "" };
     ui.note(&format!("Run {} of {name}, on agent {}{rehearsal}", run.id, run.agent))?;
-    ui.note(&format!("Permissions: {}", ui::policy_text(&run.policy)))
+    ui.note(&format!("Permissions are {}", run.policy))
 }
 
 pub fn detach(ui: &Ui, run: &RunView) -> Result {

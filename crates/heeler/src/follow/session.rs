@@ -1,7 +1,7 @@
 //! Following a session: its output as it comes, and a line to steer it with.
 
 use std::io::{self, IsTerminal};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossterm::event::{Event as Input, KeyCode, KeyModifiers};
 use heeler_core::api::ListAsks;
@@ -9,7 +9,7 @@ use heeler_core::attach::{Call, Event, Told};
 use heeler_core::id::SessionId;
 use heeler_core::session::{Group, SessionView, Status};
 use tokio::signal::unix::SignalKind;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::sleep_until;
 
 use super::asks::Asks;
 use super::catch;
@@ -101,15 +101,17 @@ impl Attached<'_> {
         let mut keyboard = (self.role == Role::Driver).then(Keyboard::take).transpose()?;
         self.take_control().await;
         loop {
+            let look = sleep_until(self.look_at.unwrap_or_else(Instant::now).into());
             let end = tokio::select! {
                 told = self.attachment.read() => match told {
                     Some(told) => self.hear(told).await?,
                     None => self.reopen().await?,
                 },
                 input = Keyboard::next(keyboard.as_mut()) => self.press(&input).await?,
-                () = sleep_until(self.look_at.unwrap_or_else(Instant::now)), if self.look_at.is_some() => {
+                () = look, if self.look_at.is_some() => {
                     self.look_at = None;
-                    self.attachment.send(Call::View { bg_id: self.session.to_string(), lines: Some(0) }).await;
+                    let bg_id = self.session.to_string();
+                    self.attachment.send(Call::View { bg_id, lines: Some(0) }).await;
                     None
                 }
                 _ = ctrl_c.recv() => Some(End::Detached),
@@ -193,7 +195,7 @@ impl Attached<'_> {
                 }
             }
             _ => {
-                self.asks.offer.iter_mut().for_each(ui::Offer::hold);
+                self.asks.offer.iter_mut().for_each(|offer| offer.hold(Instant::now()));
                 if let Some(text) = self.draft.edit(input).filter(|text| !text.trim().is_empty()) {
                     self.attachment.send(Call::Prompt { bg_id, text }).await;
                 }

@@ -22,20 +22,19 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn show(ui: &Ui, ask: AskView) -> Result<Self> {
-        ui.ask(&ask)?;
-        Ok(Self { ask, draft: Draft::default(), listens_from: Instant::now() + QUIET })
+    pub fn new(ask: AskView, shown_at: Instant) -> Self {
+        Self { ask, draft: Draft::default(), listens_from: shown_at + QUIET }
     }
 
     /// A key went elsewhere, so the next ones may not be meant for this either.
-    pub fn hold(&mut self) {
-        self.listens_from = Instant::now() + QUIET;
+    pub fn hold(&mut self, now: Instant) {
+        self.listens_from = now + QUIET;
     }
 
     /// The decision is bound to what was shown.
-    pub fn edit(&mut self, event: &Event) -> Option<DecideAsk> {
-        if Instant::now() < self.listens_from {
-            self.hold();
+    pub fn edit(&mut self, event: &Event, now: Instant) -> Option<DecideAsk> {
+        if now < self.listens_from {
+            self.hold(now);
             return None;
         }
         let line = self.draft.edit(event)?;
@@ -96,4 +95,63 @@ pub fn describe_ask(ask: &AskView) -> String {
         }
     };
     std::iter::once(title).chain(detail).chain(options).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use crossterm::event::KeyCode;
+    use heeler_core::ask::AskKind;
+    use heeler_core::digest::Digest;
+    use heeler_core::id::{AskId, Stem};
+
+    use super::*;
+
+    /// Types each text at its number of milliseconds after the ask was shown.
+    fn decisions(form: Form, typing: &[(u64, &str)]) -> Vec<Verdict> {
+        let binding = Digest::of_bytes("shown");
+        let ask = AskView {
+            id: AskId(Stem::new(1)),
+            kind: AskKind::Gate,
+            form,
+            title: "Go?".into(),
+            detail: String::new(),
+            binding,
+            like: Some("make *".into()),
+            run: None,
+            session: None,
+            from: "test".into(),
+            opened_at: Default::default(),
+            expires_at: None,
+        };
+        let shown_at = Instant::now();
+        let mut offer = Offer::new(ask, shown_at);
+        let keys =
+            typing.iter().flat_map(|&(after, text)| text.chars().map(move |key| (after, key)));
+        let decisions = keys.filter_map(|(after, key)| {
+            let code = if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) };
+            offer.edit(&Event::Key(code.into()), shown_at + Duration::from_millis(after))
+        });
+        let bound = decisions.inspect(|it| assert_eq!(it.binding, Some(binding.to_string())));
+        bound.map(|decision| decision.verdict).collect()
+    }
+
+    #[test]
+    fn typing_that_never_paused_for_the_ask_decides_nothing() {
+        let typing = [(100, "y\n"), (500, "y\n"), (900, "y"), (5000, "\n")];
+        assert_eq!(decisions(Form::Approval, &typing), []);
+    }
+
+    #[test]
+    fn only_a_plain_yes_approves() {
+        let typed =
+            decisions(Form::Approval, &[(500, "\nyes but wait\na word\nY\na\nno too risky\n")]);
+        let like = Verdict::ApproveLike(Some("make *".into()));
+        assert_eq!(typed, [Verdict::Approve, like, Verdict::Deny(Some("too risky".into()))]);
+    }
+
+    #[test]
+    fn no_is_an_answer_to_a_question() {
+        let typed = decisions(Form::Text(Vec::new()), &[(500, "no\n/deny\n")]);
+        assert_eq!(typed, [Verdict::Answer("no".into()), Verdict::Deny(None)]);
+    }
 }

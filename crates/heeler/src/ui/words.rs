@@ -3,7 +3,6 @@
 use std::time::SystemTime;
 
 use heeler_core::ask::{AskView, Form, Verdict};
-use heeler_core::authority::{Mode, Policy};
 use heeler_core::card;
 use heeler_core::json::Json;
 use heeler_core::run::{Line, LineKind, RunView};
@@ -68,17 +67,6 @@ pub fn spending(usage: &UsageView) -> String {
 pub fn agent_of(run: &RunView) -> String {
     let mixed = card::is_rehearsal(run) && run.models.iter().any(|model| *model != run.agent);
     if mixed { run.models.join(", ") } else { run.agent.clone() }
-}
-
-pub fn policy_text(policy: &Policy) -> String {
-    let meaning = match policy.mode {
-        Mode::ReadOnly => "edits, and commands that could write, are denied",
-        Mode::Ask => "edits and commands ask first",
-        Mode::Edit => "edits and sandboxed commands may change the directory; other commands ask",
-        Mode::Full => "nothing asks",
-    };
-    let allowed: String = policy.allow.iter().map(|it| format!("; `{it}` is allowed")).collect();
-    format!("{} ({meaning}{allowed})", word(&policy.mode))
 }
 
 pub fn line_text(line: &Line) -> String {

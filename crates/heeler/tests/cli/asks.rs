@@ -64,3 +64,15 @@ fn trust_names_the_real_directory() {
     home.heeler("trust shop --revoke").exits(0).says("No longer trusted");
     home.heeler("trust nosuch").exits(2);
 }
+
+#[test]
+fn a_choice_is_answered_by_its_number() {
+    let home = Home::new();
+    home.script("return await ask('Which?', { choices: ['red', 'green'] })");
+    let run = home.spawn("run test.js");
+    run.await_text("2. green");
+    let id = id_of(&home.next_ask());
+    home.heeler(&format!("answer {id} 3")).exits(2);
+    home.heeler(&format!("answer {id} 2")).exits(0);
+    assert_eq!(run.wait().exits(0).stdout, "green\n");
+}

@@ -28,6 +28,15 @@ fn twenty_runs_at_once_share_one_daemon() {
 }
 
 #[test]
+fn the_daemon_holds_no_pipe_of_its_starter() {
+    let home = Home::new();
+    let mut shell = home.program("sh");
+    shell.args(["-c", "heeler runs 3>&1 4>&2"]);
+    Running::start(shell).wait().exits(0);
+    assert!(home.daemon().is_some());
+}
+
+#[test]
 fn a_daemon_that_cannot_start_is_heard() {
     let home = Home::new();
     home.configure("this is not TOML");

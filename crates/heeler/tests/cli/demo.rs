@@ -13,6 +13,7 @@ fn it_runs_through_without_a_terminal() {
     let home = Home::new();
     let demo = home.heeler("demo").exits(0).says("on agent scripted").says("npm test -- cart");
     let demo = demo.says("✓ review finished").says("✓ Review 3/3").says("✓ Verify 2/2");
+    let demo = demo.says("An answer on orders.js broke the schema");
     demo.prints("confirmed: a cart of one item totals 0").prints("orders.js:3");
     assert_nothing_is_left(&home);
 }

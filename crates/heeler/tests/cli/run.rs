@@ -13,7 +13,7 @@ fn the_result_is_all_of_standard_output() {
          return await agent('COST 0.25 ;; TOKENS 1200 ;; ANSWER forty-two')",
     );
     let run = home.heeler("run test.js --allow 'npm test'").exits(0);
-    let run = run.says("Permissions: edit").says("`npm test` is allowed").says("phase: Ask");
+    let run = run.says("Permissions are edit").says("except npm test").says("phase: Ask");
     let run =
         run.says("» on it").says("✓ test finished").says("1200 tokens · $0.25").says("on fake");
     assert_eq!(run.stdout, "forty-two\n");

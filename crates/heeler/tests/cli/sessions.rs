@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Home, eventually, id_of};
+use crate::harness::{AGENT, Home, Terminal, eventually, id_of};
 
 #[test]
 fn a_session_is_steered_stopped_and_resumed() {
@@ -51,4 +51,30 @@ fn what_only_fits_another_kind_of_session_is_refused() {
     home.heeler(&format!("handover {id}")).exits(2).says("--print");
     home.heeler(&format!("handover {id} --print")).exits(2).says("heeler attach");
     assert_eq!(home.json(&format!("show {id}"))["status"], "running");
+}
+
+#[test]
+fn a_session_is_handed_over_and_taken_back() {
+    let home = Home::new();
+    let (program, records) = (home.path("gemini"), home.tmp());
+    let vendor = r#"[ "$1" = --resume ] && { echo "opened $2 in $PWD"; read -r _; exit; }"#;
+    home.write(
+        "gemini",
+        &format!("#!/bin/sh\n{vendor}\nexec node {AGENT:?} {records:?} --modes\n"),
+    );
+    assert!(home.program("chmod").arg("+x").arg(&program).status().unwrap().success());
+    home.configure(&format!("[agents.vendor]\nprotocol = 'acp'\ncommand = [{program:?}]"));
+    let id = home.begin("start hello --agent vendor");
+    home.await_field(&id, "group", "idle");
+    let vendor_id = home.json(&format!("show {id}"))["vendor_id"].take();
+
+    let terminal = Terminal::open(&home, 80, &format!("cd / && heeler handover {id}"));
+    let directory = program.parent().unwrap().display();
+    terminal.await_text(&format!("opened {} in {directory}", vendor_id.as_str().unwrap()));
+    home.heeler(&format!("send {id} hello")).exits(1);
+    terminal.press("Enter");
+    terminal.await_text("[exit 0]");
+    home.heeler(&format!("send {id} 'ANSWER back'")).exits(0);
+    home.await_field(&id, "last_message", "back");
+    home.heeler(&format!("handover {id} --print")).exits(0).prints("gemini --resume");
 }

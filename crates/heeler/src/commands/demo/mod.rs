@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use clap::Args;
 use futures_util::TryStreamExt;
-use heeler_core::api::{DecideAsk, Limits, Place, StartRun, StopDaemon, WatchRun};
+use heeler_core::api::{DecideAsk, Limits, Place, ShowRun, StartRun, StopDaemon, WatchRun};
 use heeler_core::ask::Verdict;
 use heeler_core::id::RunId;
+use heeler_core::run::RequestView;
 use heeler_home::Home;
 use tokio::signal::unix::SignalKind;
 
@@ -61,7 +62,6 @@ pub async fn cmd_demo(ui: &Ui, _args: DemoArgs) -> Result {
     client.stop(StopDaemon { handover: false }).await?;
     ui.erase()?;
     shown?;
-    ui.note("")?;
     ui.hint("try a script of your own, also at no cost: `heeler run SCRIPT --agent rehearsal`")
 }
 
@@ -105,9 +105,14 @@ async fn show(ui: &Ui, client: &Client, shop: &Path) -> Result {
     let watch = WatchRun { id: run.id.to_string(), since: Some(0) };
     let ctrl_c = follow::catch(SignalKind::interrupt());
     tokio::select! {
-        ended = Follow::new(ui, client).until_rest(watch.clone(), ctrl_c, OnCtrlC::Leave) => ended,
-        Err(error) = stand_in(ui, client, watch) => Err(error),
+        ended = Follow::new(ui, client).until_rest(watch.clone(), ctrl_c, OnCtrlC::Leave) => ended?,
+        Err(error) = stand_in(ui, client, watch) => return Err(error),
     }
+    let run = client.insist(&ShowRun { id: run.id.to_string(), requests: true }).await?;
+    let mut corrected = run.requests.iter().flatten().filter(|request| request.corrections > 0);
+    corrected.try_for_each(|RequestView { label, .. }| {
+        ui.note(&format!("\nAn answer on {label} broke the schema, so heeler had it corrected."))
+    })
 }
 
 /// Approves for a person who is not there, so that the demo always ends.

@@ -22,7 +22,8 @@
 //   RATE-LIMIT seconds, QUOTA seconds, LOGIN
 //   ONCE name step     take this step only the first time that any agent of the home meets the name
 //
-// Arguments: a directory for its records, then any of --no-load, --hang-at-start, --logged-out.
+// Arguments: a directory for its records, then any of --modes, --no-load,
+// --hang-at-start, --logged-out.
 
 import { spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
@@ -37,6 +38,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
  */
 
 const [records, ...flags] = process.argv.slice(2)
+const modes = flags.includes('--modes') ? { currentModeId: 'default', availableModes: [{ id: 'default' }] } : undefined
 /** @type {Map<string, Turn>} */
 const turns = new Map()
 /** @type {Map<string, (result: any) => void>} */
@@ -189,7 +191,7 @@ const METHODS = {
     if (flags.includes('--logged-out')) fail(-32000, 'Authentication required')
     const id = randomUUID()
     save({ id, cwd, cost: 0, left: [] })
-    return { sessionId: id }
+    return { sessionId: id, modes }
   },
   'session/load'({ sessionId, cwd }) {
     const conversation = load(sessionId)
@@ -197,7 +199,7 @@ const METHODS = {
     const update = { sessionUpdate: 'usage_update', used: 0, size: 200_000, cost }
     if (conversation.cost > 0) send({ method: 'session/update', params: { sessionId, update } })
     save({ ...conversation, cwd })
-    return {}
+    return { modes }
   },
   'session/prompt': prompt,
   'session/cancel': ({ sessionId }) => Object.assign(turns.get(sessionId) ?? {}, { interrupted: true }),

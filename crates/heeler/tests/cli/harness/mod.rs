@@ -16,7 +16,7 @@ pub use process::{Output, Running, is_alive, signal};
 pub use terminal::Terminal;
 
 pub const HEELER: &str = env!("CARGO_BIN_EXE_heeler");
-const AGENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/harness/agent.mjs");
+pub const AGENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/harness/agent.mjs");
 
 /// A heeler home, a user's home and a working directory, for one test. Its default agent is `fake`.
 pub struct Home {
