@@ -13,6 +13,7 @@ use crate::ask::{AskView, Verdict};
 use crate::authority::{AuditEntry, Mode, RuleView, TokenScope, TokenView};
 use crate::id::{RunId, Stem};
 use crate::json::{self, Json};
+use crate::notice::NoticeView;
 use crate::run::{Line, RunView};
 use crate::session::SessionView;
 use crate::usage::Caps;
@@ -56,6 +57,7 @@ routes! {
     "token.list": ListTokens => Vec<TokenView>,
     "token.revoke": RevokeToken => (),
     "audit.list": ListAudit => Vec<AuditEntry>,
+    "notice.list": ListNotices => Vec<NoticeView>,
     "trust.set": Trust => PathBuf,
 }
 
@@ -305,6 +307,12 @@ pub struct RevokeToken {
 /// The newest entries, oldest first.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ListAudit {
+    pub limit: Option<u32>,
+}
+
+/// The inbox, newest first.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListNotices {
     pub limit: Option<u32>,
 }
 

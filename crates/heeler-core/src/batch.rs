@@ -8,6 +8,7 @@ use crate::authority::AuditEntry;
 use crate::budget::Day;
 use crate::id::{AskId, Owner, RunId, SessionId, TokenId};
 use crate::json::Json;
+use crate::notice::Push;
 use crate::run::{Claim, RunView, ScriptId};
 use crate::script::{Key, Program, Settlement, WorkflowRef};
 use crate::session::{Note, SessionView};
@@ -75,4 +76,6 @@ pub enum Effect {
     /// Ends the owner's processes and drops its environment. Answered by `Command::Retired`.
     Retire(Owner),
     Disconnect(TokenId),
+    /// Answered by `Command::Delivered`.
+    Deliver(Box<Push>),
 }

@@ -12,6 +12,8 @@ use crate::digest::Digest;
 use crate::id::{AskId, Owner, RuleId, RunId, SessionId, TokenId};
 use crate::json::Json;
 use crate::machine;
+use crate::notice::{Outcome, Recipient, RecipientId, Ticket};
+use crate::oversight::Reading;
 use crate::refusal::{Code, Refusal};
 use crate::run::{Claim, NewRun, Resumption, ScriptId};
 use crate::script::{Key, Output, Workflow};
@@ -46,6 +48,12 @@ pub enum Command {
         directory: PathBuf,
         trusted: bool,
     },
+    /// Replaces the device of the same id. Any token may register one, and so may the user.
+    RegisterDevice(Box<Recipient>),
+    DropDevice(RecipientId),
+    /// Sends one recipient a notice about `Subject::Inbox`, at once and whatever the hour. It is
+    /// tried once, and the inbox says how that went.
+    TestRecipient(RecipientId),
     /// Pauses every run and ends every agent, as the daemon is about to stop.
     Stop,
 
@@ -68,6 +76,8 @@ pub enum Command {
     Answer(Claim, Json),
     Report(Report),
     Retired(Owner),
+    Delivered(Ticket, Outcome),
+    Probed(Reading),
     /// Whether any client watches the run.
     Watched(RunId, bool),
 }
@@ -97,6 +107,8 @@ impl Command {
             Self::CreateToken { .. } => Deed::MintToken,
             Self::RevokeToken(_) => Deed::RevokeToken,
             Self::Trust { .. } => Deed::Trust,
+            Self::RegisterDevice(_) | Self::DropDevice(_) => Deed::Subscribe,
+            Self::TestRecipient(_) => Deed::ManageNotices,
             Self::Stop => Deed::StopDaemon,
             Self::Configure(_)
             | Self::Recover { .. }
@@ -107,6 +119,8 @@ impl Command {
             | Self::Answer(..)
             | Self::Report(_)
             | Self::Retired(_)
+            | Self::Delivered(..)
+            | Self::Probed(_)
             | Self::Watched(..) => Deed::Drive,
         }
     }
@@ -148,6 +162,9 @@ impl Core {
             Command::Trust { directory, trusted } => {
                 self.administer(machine::Event::Trusted { directory, trusted }, by);
             }
+            Command::RegisterDevice(device) => self.register_device(*device, by)?,
+            Command::DropDevice(device) => self.drop_device(&device, by)?,
+            Command::TestRecipient(recipient) => self.send_test(recipient)?,
             Command::Stop => self.stop_everything(),
             Command::Configure(settings) => self.configure(*settings),
             Command::Recover { held } => self.recover(held),
@@ -158,6 +175,8 @@ impl Core {
             Command::Answer(claim, answer) => self.take_answer(claim, answer),
             Command::Report(report) => self.take_report(report),
             Command::Retired(owner) => self.note_retired(owner),
+            Command::Delivered(ticket, outcome) => self.note_delivery(&ticket, outcome),
+            Command::Probed(reading) => self.take_reading(reading),
             Command::Watched(run, watched) => self.note_watched(run, watched),
         }
         Ok(())

@@ -90,7 +90,7 @@ macro_rules! stem_ids {
     )*};
 }
 
-stem_ids!(RunId, AskId, RuleId, TokenId);
+stem_ids!(RunId, AskId, NoticeId, RuleId, TokenId);
 written_as_text!(Stem, RequestId, SessionId);
 
 /// Written `RUN-NUMBER`.

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::agent::{Agent, Tier};
 use crate::budget::Price;
+use crate::notice::Recipient;
 use crate::usage::{Caps, Usd};
 
 #[derive(Debug, Clone)]
@@ -36,6 +37,7 @@ pub struct Settings {
     pub tiers: BTreeMap<String, Tier>,
     pub approvals: Approvals,
     pub permission_tool: Option<Vec<String>>,
+    pub channels: Vec<Recipient>,
     /// heeler's own store and config.
     pub private: Vec<PathBuf>,
     /// Where the user's day begins.
@@ -73,6 +75,7 @@ impl Default for Settings {
             tiers: BTreeMap::new(),
             approvals: Approvals::default(),
             permission_tool: None,
+            channels: Vec::new(),
             private: Vec::new(),
             utc_offset_seconds: 0,
             vendor_command: |_, _| None,

@@ -22,6 +22,12 @@ pub enum Deed {
     MintToken,
     RevokeToken,
     Trust,
+    /// Register or drop a device.
+    Subscribe,
+    /// Snooze, mute or test.
+    ManageNotices,
+    /// Tell the rules what a session or a workspace does.
+    Report,
     StopDaemon,
     /// What only heeler's own parts tell the core.
     Drive,
@@ -46,6 +52,9 @@ impl Deed {
             Self::MintToken => "mint a token",
             Self::RevokeToken => "revoke a token",
             Self::Trust => "change what is trusted",
+            Self::Subscribe => "register or drop a device",
+            Self::ManageNotices => "change who is told what",
+            Self::Report => "report on a session",
             Self::StopDaemon => "stop the daemon",
             Self::Drive => "speak for heeler",
         }
@@ -72,7 +81,8 @@ impl Core {
                 self.lineage(owner)[1..].contains(&own)
             }
             (_, Principal::User) if only_devices => false,
-            (Deed::Steer(_), _) => has(Authority::Steer),
+            (Deed::Subscribe, Principal::Remote { .. }) => true,
+            (Deed::Steer(_) | Deed::Report, _) => has(Authority::Steer),
             (Deed::Decide(..) | Deed::RevokeRule(_), _) => has(Authority::Approve),
             _ => has(Authority::Manage),
         };

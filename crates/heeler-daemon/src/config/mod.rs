@@ -115,6 +115,7 @@ impl Config {
             tiers: self.tiers.clone(),
             approvals: self.approvals,
             permission_tool: self.permission_tool.clone(),
+            channels: Vec::new(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
             utc_offset_seconds: jiff::tz::TimeZone::system()
                 .to_offset(jiff::Timestamp::now())

@@ -9,6 +9,7 @@ use heeler_core::authority::Principal;
 use heeler_core::batch::{Batch, Effect};
 use heeler_core::command::Command;
 use heeler_core::id::{Owner, RunId};
+use heeler_core::notice::Outcome;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::script::{Key, WorkflowRef};
 use heeler_core::{Core, schema};
@@ -74,6 +75,10 @@ impl World {
             Effect::Note(session, note) => self.daemon.transcripts.note(session, note),
             Effect::Consult { owner, ask, or_deny } => self.consult(owner, *ask, or_deny, core),
             Effect::Retire(owner) => self.retire(owner),
+            Effect::Deliver(push) => {
+                let outcome = Outcome::Rejected("no channel can deliver it".into());
+                return Some(Command::Delivered(push.ticket, outcome));
+            }
             Effect::Disconnect(token) => _ = self.daemon.signals.revoked.send(token),
         }
         None

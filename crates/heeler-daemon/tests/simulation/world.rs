@@ -258,6 +258,7 @@ impl World {
                 );
             }
             Effect::Retire(owner) => self.commands.push_back(Command::Retired(owner)),
+            Effect::Deliver(_) => unreachable!("there is no recipient"),
             Effect::Note(..)
             | Effect::Load { .. }
             | Effect::Consult { .. }

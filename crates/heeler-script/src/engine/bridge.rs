@@ -76,7 +76,8 @@ impl Interpreter {
         self.context.with(|ctx| {
             let function: Function = self.prelude.clone().restore(&ctx)?.get(name)?;
             function.call::<_, ()>(arguments).map_err(|_| Fault::from(ctx.catch()))?;
-            ctx.drain_jobs().map_err(|error| error.into_value(&ctx).map_or_else(Fault::from, Fault::from))
+            ctx.drain_jobs()
+                .map_err(|error| error.into_value(&ctx).map_or_else(Fault::from, Fault::from))
         })
     }
 }
