@@ -10,7 +10,9 @@ use heeler_agents::Pool;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::{Home, SocketPath};
 use heeler_store::Store;
+use rustix::process::Signal;
 use tokio::net::{TcpListener, UnixListener};
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::config::Config;
 use crate::daemon::{Daemon, Signals};
@@ -42,6 +44,8 @@ pub fn serve(home: Home) -> Result<(), Refusal> {
 
 async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
     let unusable = |error: io::Error| unusable(home, &error);
+    // A limit on file size must fail a write, as a full disk does, and not end the daemon.
+    drop(signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map_err(unusable)?);
     let listen = config.server.listen;
     let network = TcpListener::bind(listen).await.map_err(|error| {
         Code::BadConfig

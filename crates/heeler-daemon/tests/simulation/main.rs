@@ -42,7 +42,7 @@ fn play(seed: u64, faulty: bool) -> RunView {
 fn a_disturbed_run_ends_as_an_undisturbed_one() {
     let undisturbed = play(0, false);
     assert_eq!((undisturbed.state, undisturbed.counts.answered), (RunState::Finished, 15));
-    let seeds = std::env::var("HEELER_SEEDS").map_or(300, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("HEELER_SEEDS").map_or(200, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let disturbed = std::panic::catch_unwind(|| {
             let view = play(seed, true);

@@ -21,9 +21,13 @@ use heeler_script::Script;
 use crate::agents::{Agents, COST_OF_A_TURN};
 use crate::disk::Disk;
 
+/// Under the number of expired claims that fails a request.
+const MOST_REBOOTS: u32 = 15;
+
 pub struct World {
     luck: fastrand::Rng,
     faulty: bool,
+    reboots: u32,
     now: Time,
     run: RunId,
     cap: f64,
@@ -70,6 +74,7 @@ impl World {
             cap: if faulty { luck.u8(1..20).into() } else { 100.0 },
             luck,
             faulty,
+            reboots: 0,
             now,
             run,
             disk,
@@ -162,7 +167,8 @@ impl World {
                 self.commit(true);
                 self.crash();
             }
-            2 => {
+            2 if self.reboots < MOST_REBOOTS => {
+                self.reboots += 1;
                 self.agents.reboot(&mut self.luck);
                 self.crash();
             }

@@ -4,7 +4,16 @@ mod harness;
 
 mod asks;
 mod attach;
+mod authority;
+mod budget;
+mod config;
 mod daemon;
+mod dialect;
+mod failures;
+mod real_agents;
+mod recovery;
+mod resume;
+mod store;
 mod demo;
 mod run;
 mod sessions;

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use heeler_testkit::eventually;
+pub use heeler_testkit::{eventually, sandboxed};
 pub use process::{Output, Running, is_alive, signal};
 pub use terminal::Terminal;
 
@@ -21,18 +21,28 @@ pub const AGENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/harness/
 /// A heeler home, a user's home and a working directory, for one test. Its default agent is `fake`.
 pub struct Home {
     root: PathBuf,
+    /// It keeps the sandbox's environment and directory, where the real agents are set up.
+    in_sandbox: bool,
     _scratch: TempDir,
 }
 
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::Builder::new().prefix("heeler-test-").tempdir().unwrap();
-        let home = Self { root: scratch.path().canonicalize().unwrap(), _scratch: scratch };
+        let home = Self { root: scratch.path().canonicalize().unwrap(), in_sandbox: false, _scratch: scratch };
         for folder in ["heeler", "user", "work", "agent", "tmp"] {
             fs::create_dir(home.root.join(folder)).unwrap();
         }
         home.configure("default_agent = \"fake\"");
         home.add_agent("fake", &[]);
+        home
+    }
+
+    /// For the real agents, inside [`sandboxed`].
+    pub fn in_sandbox() -> Self {
+        assert!(std::env::var_os("MOCK_LOG").is_some(), "real agents run only in the sandbox");
+        let mut home = Self::new();
+        home.in_sandbox = true;
         home
     }
 
@@ -43,7 +53,8 @@ impl Home {
 
     /// In the working directory.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join("work").join(name)
+        let own = std::env::current_dir().ok().filter(|_| self.in_sandbox);
+        own.unwrap_or_else(|| self.root.join("work")).join(name)
     }
 
     /// The `TMPDIR` of every command.
@@ -87,6 +98,9 @@ impl Home {
         command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
         command.env("HOME", self.root.join("user")).env("HEELER_HOME", self.files().state);
         command.env("TMPDIR", self.tmp()).env("LANG", "C.UTF-8").env("TZ", "UTC");
+        if self.in_sandbox {
+            command.envs(std::env::vars_os().filter(|(name, _)| name != "PATH"));
+        }
         command
     }
 
@@ -137,6 +151,27 @@ impl Home {
         let log = fs::read_to_string(self.root.join("agent/prompts.jsonl")).unwrap_or_default();
         let records = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
         records.map(|record| record["text"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// How many prompts have held this text.
+    pub fn times_asked(&self, text: &str) -> usize {
+        self.prompts().iter().filter(|prompt| prompt.contains(text)).count()
+    }
+
+    /// Ends every process of the home at once, as a power cut does.
+    pub fn reboot(&self) {
+        let processes = self.processes();
+        // Stopped first, so that none sees another die.
+        for which in [Signal::STOP, Signal::KILL] {
+            processes.iter().for_each(|pid| signal(*pid, which));
+        }
+        eventually("every process is gone", || self.processes().is_empty());
+    }
+
+    /// Only the daemon is left.
+    #[track_caller]
+    pub fn await_no_agents(&self) {
+        eventually("no keeper or agent is left", || self.processes().len() <= 1);
     }
 
     #[track_caller]

@@ -117,7 +117,8 @@ impl Pipe {
 
 /// Only for a process that the test has started, itself or through heeler.
 pub fn signal(pid: u32, signal: Signal) {
-    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+    let sent = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
+    assert!(matches!(sent, Ok(()) | Err(rustix::io::Errno::SRCH)), "{sent:?}");
 }
 
 /// A zombie is not.
