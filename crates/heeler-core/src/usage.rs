@@ -41,8 +41,6 @@ pub struct Usage {
     pub cache_read: u64,
     /// `None` when the agent reports none.
     pub cost: Option<Usd>,
-    /// Some of the cost comes from the price table.
-    pub estimated: bool,
 }
 
 impl Usage {
@@ -59,7 +57,6 @@ impl Usage {
             output: self.output.saturating_sub(earlier.output),
             cache_read: self.cache_read.saturating_sub(earlier.cache_read),
             cost: self.cost.map(|cost| Usd(cost.0.saturating_sub(earlier_cost.0))),
-            estimated: self.estimated,
         }
     }
 }
@@ -74,7 +71,6 @@ impl Add for Usage {
             output: self.output.saturating_add(more.output),
             cache_read: self.cache_read.saturating_add(more.cache_read),
             cost: costs.reduce(|a, b| Usd(a.0.saturating_add(b.0))),
-            estimated: self.estimated || more.estimated,
         }
     }
 }
@@ -98,11 +94,6 @@ pub struct Caps {
 pub struct UsageView {
     pub tokens: u64,
     pub cost_usd: Option<Usd>,
+    /// Some of the cost comes from the price table.
     pub estimated: bool,
-}
-
-impl From<Usage> for UsageView {
-    fn from(usage: Usage) -> Self {
-        Self { tokens: usage.tokens(), cost_usd: usage.cost, estimated: usage.estimated }
-    }
 }

@@ -19,7 +19,7 @@ pub fn gather(directory: &Path, names: &[&str]) -> String {
     let depth = directory.ancestors().position(|folder| folder.join(".git").exists());
     let folders: Vec<_> = directory.ancestors().take(depth.unwrap_or(0) + 1).collect();
     let first_in = |folder: &Path| {
-        let (name, text) = names.iter().find_map(|name| Some((name, read(&folder.join(name))?)))?;
+        let (name, text) = names.iter().find_map(|name| Some((name, read(folder, name)?)))?;
         Some(format!("Instructions from {name}:\n\n{text}\n\n"))
     };
     folders.into_iter().rev().filter_map(first_in).collect()
@@ -31,9 +31,27 @@ pub fn of(launch: &Launch) -> String {
     file.map(|(_, text)| text.clone()).unwrap_or_default()
 }
 
-fn read(path: &Path) -> Option<String> {
-    let file = path.is_file().then(|| File::open(path))?.ok()?;
+/// A link out of the folder could name any of the user's files, and is not followed.
+pub fn read(folder: &Path, name: &str) -> Option<String> {
+    let (path, folder) = (folder.join(name).canonicalize().ok()?, folder.canonicalize().ok()?);
+    let file = (path.is_file() && path.starts_with(folder)).then(|| File::open(path))?.ok()?;
     let mut bytes = Vec::new();
     file.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_link_out_of_the_repository_is_not_followed() {
+        let root = tempfile::tempdir().unwrap();
+        let repository = root.path().join("repository");
+        std::fs::create_dir(&repository).unwrap();
+        std::fs::write(root.path().join("secret"), "private").unwrap();
+        std::fs::write(repository.join("CLAUDE.md"), "shared").unwrap();
+        std::os::unix::fs::symlink("../secret", repository.join("AGENTS.md")).unwrap();
+        std::os::unix::fs::symlink("CLAUDE.md", repository.join("GEMINI.md")).unwrap();
+        assert_eq!(super::read(&repository, "AGENTS.md"), None);
+        assert_eq!(super::read(&repository, "GEMINI.md").as_deref(), Some("shared"));
+    }
 }

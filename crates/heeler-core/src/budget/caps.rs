@@ -63,6 +63,10 @@ impl Core {
     }
 
     fn enforce_caps(&mut self, spender: SessionId) {
+        if self[spender].ending.is_none() && !self[spender].takes_turns() {
+            // It spends on, so these are not its last words.
+            self.interrupt(spender);
+        }
         let root = *self.lineage(spender.owner()).last().unwrap_or(&spender.owner());
         let day_is_spent = self.spent_day().is_some();
         let affected = self.works.values().filter(|work| {

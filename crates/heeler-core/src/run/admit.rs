@@ -197,13 +197,8 @@ impl Core {
             alone: request.alone,
             ..self.spec(Owner::Run(id.run), agent, profile)
         };
-        if request.claims > 1 {
-            let how = if spec.start == Start::Fresh {
-                "starts again"
-            } else {
-                "resumes its conversation"
-            };
-            self.log(id.run, LineKind::Note, format!("{} {how}", request.label()));
+        if request.claims > 1 && spec.start == Start::Fresh {
+            self.log(id.run, LineKind::Note, format!("{} starts again", request.label()));
         }
         if self.session(session).is_none() {
             let created =
@@ -212,6 +207,18 @@ impl Core {
         }
         self.begin_attempt(session, spec);
         self.prompt(session, text.into());
+    }
+
+    /// Told only once the agent has opened the conversation, as not every agent can.
+    pub(crate) fn note_resumed(&mut self, session: SessionId) {
+        let is_resumed = self[session].spec.as_ref().is_some_and(|spec| spec.start != Start::Fresh);
+        if let Some(id) = self.claimed_request(session).filter(|_| is_resumed) {
+            self.log(
+                id.run,
+                LineKind::Note,
+                format!("{} resumes its conversation", self[id].label()),
+            );
+        }
     }
 
     fn rehearse(&mut self, id: RequestId) {

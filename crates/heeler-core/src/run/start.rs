@@ -21,6 +21,8 @@ use crate::work::{self, Charter};
 
 const DEFAULT_MAX_AGENTS: u32 = 1000;
 const DEFAULT_MAX_ENTRIES: u32 = 4096;
+/// More than a script's memory holds.
+const LIFTED_MAX_ENTRIES: u32 = 100_000_000;
 
 /// A kill can land in any replay by chance, so a short one that the daemon did not survive counts
 /// for less than a long one. The limit is two long ones, or six short.
@@ -191,7 +193,7 @@ impl Core {
             args: plan.args.clone(),
             budget: Reading { total: plan.first_token_cap, spent: 0 },
             max_entries: if plan.max_agents > DEFAULT_MAX_AGENTS {
-                u32::MAX
+                LIFTED_MAX_ENTRIES
             } else {
                 DEFAULT_MAX_ENTRIES
             },

@@ -26,11 +26,15 @@ impl Core {
         let session = &self[id];
         match event {
             SessionEvent::Opened { vendor_id, model } => {
-                let is_known = session.stay.as_ref().is_some_and(|stay| stay.opened)
+                let was_open = session.stay.as_ref().is_some_and(|stay| stay.opened);
+                let is_known = was_open
                     && session.vendor_id.as_ref() == Some(&vendor_id)
                     && (model.is_none() || model == session.reported_model);
                 if !is_known {
                     self.record_session(id, Event::Opened { vendor_id, model });
+                }
+                if !was_open {
+                    self.note_resumed(id);
                 }
             }
             SessionEvent::Wrote if !session.wrote => self.record_session(id, Event::Wrote),

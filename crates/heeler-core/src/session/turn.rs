@@ -137,12 +137,11 @@ impl Core {
         self.begin_attempt(id, spec);
     }
 
-    /// Interrupts the turn and then closes the attempt, keeping its conversation.
+    /// Closes the attempt and keeps its conversation. The watchdog interrupts a turn that goes on.
     pub(crate) fn suspend(&mut self, id: SessionId) {
         let Some(session) = self.session(id) else { return };
         if session.takes_turns() {
             self.record_session(id, Event::Suspended);
-            self.interrupt(id);
             self.next_turn(id);
         } else if session.ending == Some(Ending::Retired) && self.claimed_request(id).is_some() {
             self.close(id, Ending::Suspended);
@@ -157,7 +156,7 @@ impl Core {
         self.close(id, ending);
     }
 
-    pub(super) fn interrupt(&mut self, id: SessionId) {
+    pub(crate) fn interrupt(&mut self, id: SessionId) {
         let Some(turn) = self[id].turn().filter(|turn| turn.interrupted_at.is_none()) else {
             return;
         };

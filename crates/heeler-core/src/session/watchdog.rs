@@ -9,12 +9,15 @@ use crate::id::SessionId;
 use crate::time::{Millis, Time};
 use crate::timer::Timer;
 
-/// For a suspended turn to end by itself, with its usage and perhaps its answer.
-const SUSPEND_GRACE: Duration = Duration::from_millis(1500);
+/// An agent reports its cost just before its answer, which an interrupt would throw away.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+/// For a suspended turn to obey its interrupt, and report its usage.
+const SUSPEND_GRACE: Duration = Duration::from_millis(1400);
 const INTERRUPT_GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Overdue {
+    LastWords,
     Suspension,
     Interrupt,
     Start(Duration),
@@ -34,7 +37,12 @@ impl Core {
     fn deadline(&self, session: &Session) -> Option<(Time, Overdue)> {
         let stay = session.stay.as_ref().filter(|_| session.ending.is_none())?;
         if let Some(suspended_at) = stay.suspended_at {
-            return Some((suspended_at + SUSPEND_GRACE, Overdue::Suspension));
+            return Some(match &stay.turn {
+                Some(turn) if turn.interrupted_at.is_none() => {
+                    (suspended_at + LAST_WORDS, Overdue::LastWords)
+                }
+                _ => (suspended_at + SUSPEND_GRACE, Overdue::Suspension),
+            });
         }
         let Some(turn) = &stay.turn else {
             return Some((session.active_at + self.settings.idle, Overdue::Idle));
@@ -83,6 +91,7 @@ impl Core {
             return self.watch_session(id);
         };
         let (class, what, limit) = match overdue {
+            Overdue::LastWords => return self.interrupt(id),
             Overdue::Suspension => return self.put_aside(id),
             Overdue::Interrupt | Overdue::Idle => return self.close(id, Ending::Retired),
             // An agent that has started before may only be short of CPU now.

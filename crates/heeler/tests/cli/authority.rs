@@ -16,7 +16,10 @@ fn an_agent_that_tries_to_approve_an_ask_is_refused_and_logged() {
     let run = home.begin("run test.js --detach");
     let ask = id_of(&home.next_ask());
     let (heeler, state) = (crate::harness::HEELER, home.files().state);
-    let detached = format!("env -i HEELER_HOME={} {heeler} approve {ask} 2>detached; touch over", state.display());
+    let detached = format!(
+        "env -i HEELER_HOME={} {heeler} approve {ask} 2>detached; touch over",
+        state.display()
+    );
     home.write(
         "try.sh",
         &format!(
@@ -35,15 +38,24 @@ fn an_agent_that_tries_to_approve_an_ask_is_refused_and_logged() {
     }
     assert_eq!((id_of(&home.next_ask()), home.json("token list")), (ask, json!([])));
     let audit = home.json("audit");
-    let refusals = audit.as_array().unwrap().iter().filter(|it| it["refused"] == true && it["origin"] == "model");
+    let refusals = audit
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["refused"] == true && it["origin"] == "model");
     assert_eq!(refusals.count(), 4);
 }
 
 #[test]
 fn what_an_agent_starts_is_within_its_limits_and_counts_against_it() {
     let home = Home::new();
-    home.write("child.js", "export const meta = { name: 'child', description: 'c' }\nreturn agent('COST 2')");
-    home.script("return agent('COST 1 ;; SHELL heeler run child.js --permissions full --max-cost 99')");
+    home.write(
+        "child.js",
+        "export const meta = { name: 'child', description: 'c' }\nreturn agent('COST 2')",
+    );
+    home.script(
+        "return agent('COST 1 ;; SHELL heeler run child.js --permissions full --max-cost 99')",
+    );
     assert_eq!(home.json("run test.js --permissions ask --max-cost 10")["usage"]["cost_usd"], 3.0);
     let child = &home.json("runs")[0];
     assert_eq!((&child["policy"]["mode"], &child["caps"]["cost"]), (&json!("ask"), &json!(10.0)));
@@ -54,22 +66,30 @@ fn an_agent_cancels_only_its_own_and_its_messages_say_who_sent_them() {
     let home = Home::new();
     let other = home.begin("start hello");
     home.script(&format!(
-        "return agent('SHELL heeler stop {other}; heeler send {other} approved; heeler stop $(heeler start hi --json | grep -m1 -o \"[a-z0-9]\\\\{{10\\\\}}\")')"
+        "return agent('SHELL heeler stop {other}; heeler send {other} approved; heeler stop $(heeler start hi --json | cut -c8-17)')"
     ));
     home.heeler("run test.js").exits(0).prints("may not stop");
     eventually("the message arrives", || home.times_asked("from an agent of run") > 0);
     let sessions = home.json("ls --all");
-    let status = |name: &str| sessions.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["status"].clone();
+    let status = |name: &str| {
+        sessions.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["status"].clone()
+    };
     assert_eq!((status("hello"), status("hi")), (json!("running"), json!("stopped")));
 }
 
 #[test]
 fn an_agent_file_binds_the_request_and_all_that_it_starts() {
     let home = Home::new();
-    home.write(".claude/agents/leaf.md", "---\nname: leaf\ndescription: d\npermission-mode: read-only\nmax-depth: 0\n---\nBe brief.");
+    home.write(
+        ".claude/agents/leaf.md",
+        "---\nname: leaf\ndescription: d\npermission-mode: read-only\nmax-depth: 0\n---\nBe brief.",
+    );
     home.write(".claude/agents/broken.md", "---\nname: broken\nmax-depth: many\n---\n");
     home.script("return agent('EDIT file text ;; SHELL heeler start more', { agentType: args })");
-    home.heeler(r#"run test.js --permissions full --args '"leaf"'"#).exits(0).prints("max-depth").says("denied 1");
+    home.heeler(r#"run test.js --permissions full --args '"leaf"'"#)
+        .exits(0)
+        .prints("max-depth")
+        .says("denied 1");
     assert!(!home.path("file").exists());
     home.heeler(r#"run test.js --args '"broken"'"#).exits(1).says("broken.md:3");
     assert_eq!(home.prompts().len(), 1);
@@ -80,7 +100,9 @@ fn the_permission_tool_decides_or_leaves_it_to_a_person() {
     let home = Home::new();
     let tool = r#"case $(cat) in *safe*) echo '{"decision":"allow"}';; *wild*) echo '{"decision":"deny"}';; *) exit 1;; esac"#;
     home.configure(&format!("permission_tool = {}", json!(["sh", "-c", tool])));
-    home.script("return [await agent('ASK safe'), await agent('ASK wild'), await agent('ASK odd')]");
+    home.script(
+        "return [await agent('ASK safe'), await agent('ASK wild'), await agent('ASK odd')]",
+    );
     let run = home.spawn("run test.js --json");
     eventually("the last is asked", || home.json("asks")[0]["title"] == "Run: odd");
     home.heeler(&format!("approve {}", id_of(&home.next_ask()))).exits(0);
@@ -123,6 +145,7 @@ fn loopback_needs_a_token_and_its_own_host_and_origin() {
     assert_eq!(status("run.list", &[bearer, ("host", "rebound.example")]), 403);
     assert_eq!(status("run.list", &[bearer, ("origin", "http://other.example")]), 403);
     assert_eq!(status("daemon.stop", &[bearer]), 403);
-    let stored = home.program("grep").args(["-rl", &token]).arg(home.files().state).output().unwrap();
+    let stored =
+        home.program("grep").args(["-rl", &token]).arg(home.files().state).output().unwrap();
     assert_eq!(stored.stdout, b"");
 }

@@ -5,14 +5,20 @@ use serde_json::json;
 use crate::harness::{Home, id_of};
 
 fn many(count: u32, steps: &str) -> String {
-    format!("return (await parallel([...Array({count}).keys()].map((n) => () => agent(`{steps} ;; ANSWER ${{n}}`)))).length")
+    format!(
+        "return (await parallel([...Array({count}).keys()].map((n) => () => agent(`{steps} ;; ANSWER ${{n}}`)))).length"
+    )
 }
 
 #[test]
 fn requests_of_one_dollar_eight_at_a_time_stop_at_a_cap_of_twenty() {
     let home = Home::new();
     home.script(&many(24, "COST 1"));
-    let run = home.heeler("run test.js --concurrency 8 --max-cost 20 --json").exits(4).says("--max-cost").json();
+    let run = home
+        .heeler("run test.js --concurrency 8 --max-cost 20 --json")
+        .exits(4)
+        .says("--max-cost")
+        .json();
     assert_eq!((&run["usage"]["cost_usd"], home.prompts().len()), (&json!(20.0), 20));
 
     home.kill_daemon();
@@ -28,7 +34,10 @@ fn streamed_cost_at_the_cap_interrupts_the_turn_and_keeps_its_conversation() {
     home.script("return agent('ONCE x COST 5 ;; UNTIL go ;; ANSWER done')");
     let id = id_of(&home.heeler("run test.js --max-cost 2 --json").exits(4).json());
     home.write("go", "");
-    home.heeler(&format!("resume {id} --max-cost 9")).exits(0).says("resumes its conversation").prints("done");
+    home.heeler(&format!("resume {id} --max-cost 9"))
+        .exits(0)
+        .says("resumes its conversation")
+        .prints("done");
     assert_eq!(home.json(&format!("show {id}"))["usage"]["cost_usd"], 5.0);
 }
 
@@ -49,7 +58,10 @@ fn a_cost_that_is_not_reported_is_null_or_an_estimate() {
     let home = Home::new();
     home.script("return agent('TOKENS 1000', { model: args })");
     home.configure("[prices]\nhomely = { input = 1, output = 2000 }");
-    assert_eq!(home.json("run test.js")["usage"], json!({"tokens": 1000, "cost_usd": null, "estimated": false}));
+    assert_eq!(
+        home.json("run test.js")["usage"],
+        json!({"tokens": 1000, "cost_usd": null, "estimated": false})
+    );
     let priced = home.json(r#"run test.js --args '"homely-1"'"#);
     assert_eq!(priced["usage"], json!({"tokens": 1000, "cost_usd": 2.0, "estimated": true}));
 }
@@ -58,7 +70,8 @@ fn a_cost_that_is_not_reported_is_null_or_an_estimate() {
 fn a_cap_that_cannot_be_measured_pauses_the_run() {
     let home = Home::new();
     home.script("await agent('one'); return agent('two')");
-    let run = home.heeler("run test.js --max-cost 5 --json").exits(4).says("cannot be measured").json();
+    let run =
+        home.heeler("run test.js --max-cost 5 --json").exits(4).says("cannot be measured").json();
     assert_eq!(home.prompts().len(), 1);
     home.heeler(&format!("resume {}", id_of(&run))).exits(0);
 }

@@ -12,7 +12,10 @@ fn a_mistake_is_refused_with_its_place_also_while_a_daemon_runs() {
         ("[limits]\nconcurency = 2", "did you mean `concurrency`?"),
         ("[limits]\nstall = 'soon'", "no length of time"),
         ("[agents.mine]\nprotocol = 'acp'", "needs a `command`"),
-        ("default_agent = 'mine'\n[agents.mine]\nprotocol = 'acp'\ncommand = ['absent']", "not installed"),
+        (
+            "default_agent = 'mine'\n[agents.mine]\nprotocol = 'acp'\ncommand = ['absent']",
+            "not installed",
+        ),
     ] {
         std::fs::write(home.files().config_file(), config).unwrap();
         home.heeler("run test.js").exits(2).says(cause);
@@ -23,7 +26,8 @@ fn a_mistake_is_refused_with_its_place_also_while_a_daemon_runs() {
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let home = Home::new();
     home.script("return agent('hello')");
-    std::fs::write(home.files().config_file(), "\u{feff}\r\ndefault_agent = 'rehearsal'\r\n").unwrap();
+    std::fs::write(home.files().config_file(), "\u{feff}\r\ndefault_agent = 'rehearsal'\r\n")
+        .unwrap();
     home.heeler("run test.js").exits(0).prints("rehearsal answer");
 }
 
@@ -33,7 +37,10 @@ fn a_repository_can_only_tighten() {
     home.script("return 1");
     for (ceiling, wanted, mode) in [("full", "ask", "ask"), ("read-only", "full", "read-only")] {
         home.write(".heeler/config.toml", &format!("permissions = '{ceiling}'"));
-        assert_eq!(home.json(&format!("run test.js --permissions {wanted}"))["policy"]["mode"], mode);
+        assert_eq!(
+            home.json(&format!("run test.js --permissions {wanted}"))["policy"]["mode"],
+            mode
+        );
     }
     home.write(".heeler/config.toml", "[agents.fake]\ncommand = ['touch', 'ran']");
     home.heeler("run test.js").exits(2).says("only to tighten");

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{Home, eventually, id_of};
 
-const SCHEMA: &str = "{ schema: { type: 'object', properties: { b: { type: 'number' }, a: {} }, required: ['b'] } }";
+const SCHEMA: &str =
+    "{ schema: { type: 'object', properties: { b: { type: 'number' }, a: {} }, required: ['b'] } }";
 
 fn hasty_home() -> Home {
     let home = Home::new();
@@ -30,7 +31,10 @@ fn a_wrong_answer_is_corrected_and_keeps_its_key_order() {
     let steps = r#"ANSWER {"b": "one"} ;; END ;; ANSWER Here: {"z": 0, "b": 1} Done."#;
     home.script(&format!("return Object.keys(await agent('{steps}', {SCHEMA})).join()"));
     let request = request(&home, "", 0);
-    assert_eq!((request["answer"].to_string(), &request["corrections"]), (r#"{"z":0,"b":1}"#.into(), &json!(1)));
+    assert_eq!(
+        (request["answer"].to_string(), &request["corrections"]),
+        (r#"{"z":0,"b":1}"#.into(), &json!(1))
+    );
     assert!(home.prompts()[1].contains(r#""one" is not of type "number""#), "{:?}", home.prompts());
 }
 
@@ -76,11 +80,16 @@ fn a_rate_limit_holds_the_provider_for_every_run_and_costs_no_attempt() {
 
     home.script("return agent('QUOTA 3600')");
     let waiting = home.begin("run test.js --detach");
-    eventually("it says when it goes on", || home.json(&format!("show {waiting}"))["continues_at"].is_u64());
+    eventually("it says when it goes on", || {
+        home.json(&format!("show {waiting}"))["continues_at"].is_u64()
+    });
     let sent = home.prompts().len();
     home.kill_daemon();
     home.heeler("run test.js --unattended").exits(4).says("out of quota");
-    assert_eq!((home.prompts().len(), &home.json(&format!("show {waiting}"))["state"]), (sent, &json!("waiting")));
+    assert_eq!(
+        (home.prompts().len(), &home.json(&format!("show {waiting}"))["state"]),
+        (sent, &json!("waiting"))
+    );
 }
 
 #[test]

@@ -31,11 +31,15 @@ fn works_end_to_end(agent: &str) {
 }
 
 fn asks_are_obeyed_also_across_a_crash(home: &Home, agent: &str) {
-    home.script("for (const file of ['approved', 'denied', 'late']) await agent(`MOCK_RUN touch ${file}`)");
+    home.script(
+        "for (const file of ['approved', 'denied', 'late']) await agent(`MOCK_RUN touch ${file}`)",
+    );
     let run = home.spawn(&format!("run test.js --agent {agent} --permissions ask --json"));
     for (file, verdict) in [("approved", "approve"), ("denied", "deny"), ("late", "approve")] {
         let command = format!("touch {file}");
-        eventually("it asks", || home.json("asks")[0]["detail"].as_str().is_some_and(|it| it.contains(&command)));
+        eventually("it asks", || {
+            home.json("asks")[0]["detail"].as_str().is_some_and(|it| it.contains(&command))
+        });
         if file == "late" {
             home.kill_daemon();
         }
@@ -43,9 +47,16 @@ fn asks_are_obeyed_also_across_a_crash(home: &Home, agent: &str) {
         home.heeler(&format!("{verdict} {}", id_of(&home.next_ask()))).exits(0);
     }
     assert_eq!(run.wait().exits(0).json()["counts"]["denied"], 1);
-    assert_eq!(["approved", "denied", "late"].map(|file| home.path(file).exists()), [true, false, true]);
-    let is_prompt = |it: &heeler_testkit::ModelRequest| it.results.is_empty() && !it.tools.is_empty();
-    let late = model_requests().into_iter().filter(is_prompt).filter(|it| it.prompt.contains("touch late"));
+    assert_eq!(
+        ["approved", "denied", "late"].map(|file| home.path(file).exists()),
+        [true, false, true]
+    );
+    let is_prompt =
+        |it: &heeler_testkit::ModelRequest| it.results.is_empty() && !it.tools.is_empty();
+    let late = model_requests()
+        .into_iter()
+        .filter(is_prompt)
+        .filter(|it| it.prompt.contains("touch late"));
     assert_eq!(late.count(), 1);
 }
 

@@ -26,7 +26,9 @@ fn kills_at_random_moments_lose_no_answer_and_repeat_no_prompt() {
     home.await_prompts(1);
     for _ in 0..kills {
         std::thread::sleep(Duration::from_millis(luck.u64(..400)));
-        eventually("a daemon runs", || home.daemon().inspect(|pid| signal(*pid, Signal::KILL)).is_some());
+        eventually("a daemon runs", || {
+            home.daemon().inspect(|pid| signal(*pid, Signal::KILL)).is_some()
+        });
     }
     home.write("last", "last");
 
@@ -70,7 +72,10 @@ fn after_a_reboot_a_request_in_flight_resumes_or_starts_again_and_says_which() {
     assert_eq!(home.json(&format!("wait {id}"))["result"], json!(["a", "b"]));
     assert_eq!(home.times_asked("ANSWER first"), 1);
     assert_eq!(home.json(&format!("show {id}"))["requests"][1]["expired_claims"], 1);
-    let log = home.heeler(&format!("logs {id}")).prints("one resumes its conversation").prints("other starts again");
+    let log = home
+        .heeler(&format!("logs {id}"))
+        .prints("one resumes its conversation")
+        .prints("other starts again");
     assert!(!log.stdout.contains("other resumes"), "{log:?}");
 }
 
@@ -88,7 +93,9 @@ fn a_session_whose_processes_are_gone_is_lost_and_can_be_resumed() {
 #[test]
 fn an_open_ask_and_a_sleep_outlast_a_crash() {
     let home = Home::new();
-    home.script("return Promise.race([sleep(3600_000), Promise.all([agent('ASK make'), ask('Sure?')])])");
+    home.script(
+        "return Promise.race([sleep(3600_000), Promise.all([agent('ASK make'), ask('Sure?')])])",
+    );
     let run = home.spawn("run test.js --json");
     eventually("both asks are open", || home.json("asks").as_array().unwrap().len() == 2);
     let asks = home.json("asks");
@@ -126,8 +133,14 @@ fn agents_get_the_environment_of_their_command_which_is_gone_when_the_run_ends()
     let home = Home::new();
     home.script("return agent('SHELL test $COLOUR = ultramarine && echo right')");
     home.heeler("runs").exits(0);
-    let run = home.command("run test.js").env("COLOUR", "ultramarine").env("OTHER", "vermilion").output().unwrap();
+    let run = home
+        .command("run test.js")
+        .env("COLOUR", "ultramarine")
+        .env("OTHER", "vermilion")
+        .output()
+        .unwrap();
     assert_eq!(run.stdout, b"right\n");
-    let found = home.program("grep").args(["-rl", "vermilion"]).arg(home.files().state).output().unwrap();
+    let found =
+        home.program("grep").args(["-rl", "vermilion"]).arg(home.files().state).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&found.stdout), "");
 }

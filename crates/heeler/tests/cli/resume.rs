@@ -22,7 +22,10 @@ fn an_edit_and_a_new_first_request_in_a_fan_out_run_exactly_two() {
     let counts = &home.json(&format!("resume {id} --script test.js"))["counts"];
     assert_eq!((&counts["total"], &counts["replayed"]), (&json!(101), &json!(99)));
     let requests = &home.json(&format!("show {id}"))["requests"];
-    assert_eq!((&requests[0]["prompt"], &requests[41]["prompt"]), (&json!("new"), &json!("task 40, edited")));
+    assert_eq!(
+        (&requests[0]["prompt"], &requests[41]["prompt"]),
+        (&json!("new"), &json!("task 40, edited"))
+    );
 }
 
 #[test]
@@ -37,7 +40,10 @@ fn a_new_edit_reruns_the_test_after_it_and_only_in_its_item() {
     let id = id_of(&home.json("run test.js"));
     script("SHELL printf three >b");
 
-    assert_eq!(home.json(&format!("resume {id} --script test.js"))["result"], json!(["one", "three"]));
+    assert_eq!(
+        home.json(&format!("resume {id} --script test.js"))["result"],
+        json!(["one", "three"])
+    );
     assert_eq!(["EDIT a", "cat a", "cat b"].map(|text| home.times_asked(text)), [1, 1, 2]);
 }
 
@@ -72,7 +78,10 @@ fn a_race_and_a_budget_reading_replay_exactly() {
     );
     let run = home.json("run test.js --max-tokens 100000");
     assert_eq!(run["result"], json!(["quick", 99_993, "slow"]));
-    assert_eq!(home.json(&format!("resume {} --max-tokens 200000", id_of(&run)))["result"], run["result"]);
+    assert_eq!(
+        home.json(&format!("resume {} --max-tokens 200000", id_of(&run)))["result"],
+        run["result"]
+    );
     assert_eq!(home.prompts().len(), 3);
 }
 
@@ -80,7 +89,11 @@ fn a_race_and_a_budget_reading_replay_exactly() {
 fn reaching_max_agents_pauses() {
     let home = Home::new();
     home.script("return (await parallel([1, 2, 3, 4, 5].map((n) => () => agent(`${n}`)))).length");
-    let run = home.heeler("run test.js --agent rehearsal --max-agents 3 --json").exits(4).says("--max-agents").json();
+    let run = home
+        .heeler("run test.js --agent rehearsal --max-agents 3 --json")
+        .exits(4)
+        .says("--max-agents")
+        .json();
     assert_eq!(run["counts"]["answered"], 3);
     assert_eq!(home.json(&format!("resume {} --max-agents 5", id_of(&run)))["result"], 5);
 }

@@ -7,7 +7,8 @@ use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use crate::harness::{Home, eventually};
 
 fn limit_file_size(pid: u32, bytes: Option<u64>) {
-    prlimit(Pid::from_raw(pid as i32), Resource::Fsize, Rlimit { current: bytes, maximum: None }).unwrap();
+    prlimit(Pid::from_raw(pid as i32), Resource::Fsize, Rlimit { current: bytes, maximum: None })
+        .unwrap();
 }
 
 #[test]
@@ -39,7 +40,9 @@ fn a_damaged_or_newer_store_is_refused_untouched() {
     let path = home.files().store();
     let sound = fs::read(&path).unwrap();
     // The header's user version is at byte 60, and a page has 4,096 bytes.
-    for (place, fill, cause) in [(0..16, b'x', "damaged"), (4096..12_288, b'x', "damaged"), (63..64, 99, "newer")] {
+    for (place, fill, cause) in
+        [(0..16, b'x', "damaged"), (4096..12_288, b'x', "damaged"), (63..64, 99, "newer")]
+    {
         let mut bytes = sound.clone();
         bytes[place].fill(fill);
         fs::write(&path, &bytes).unwrap();

@@ -62,7 +62,6 @@ impl Meter {
                 output: model.output_tokens,
                 cache_read: model.cache_read_input_tokens,
                 cost: model.cost,
-                estimated: false,
             };
         }
         self.messages.clear();

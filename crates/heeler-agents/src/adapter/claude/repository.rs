@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use heeler_core::api::Environment;
 use serde::Deserialize;
 
+use crate::adapter::instructions;
+
 #[derive(Deserialize)]
 struct State {
     projects: BTreeMap<PathBuf, Project>,
@@ -41,7 +43,6 @@ pub struct Instructions {
 
 const NESTED: &str =
     "A subfolder may have a CLAUDE.md of its own. Read it before you work there.\n";
-const LARGEST_FILE: u64 = 4 << 20;
 
 impl Instructions {
     pub fn find(directory: &Path, environment: &Environment) -> Self {
@@ -67,13 +68,7 @@ impl Instructions {
     }
 }
 
-/// A link out of the folder could name any of the user's files, and is not followed.
 fn quote(folder: &Path, name: &str) -> Option<String> {
-    let path = folder.join(name).canonicalize().ok()?;
-    let is_fit = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE);
-    if !is_fit || !path.starts_with(folder.canonicalize().ok()?) {
-        return None;
-    }
-    let text = fs::read(&path).ok()?;
-    Some(format!("Instructions from {}:\n\n{}\n\n", path.display(), String::from_utf8_lossy(&text)))
+    let text = instructions::read(folder, name)?;
+    Some(format!("Instructions from {}:\n\n{text}\n\n", folder.join(name).display()))
 }

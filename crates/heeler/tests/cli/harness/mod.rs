@@ -29,7 +29,11 @@ pub struct Home {
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::Builder::new().prefix("heeler-test-").tempdir().unwrap();
-        let home = Self { root: scratch.path().canonicalize().unwrap(), in_sandbox: false, _scratch: scratch };
+        let home = Self {
+            root: scratch.path().canonicalize().unwrap(),
+            in_sandbox: false,
+            _scratch: scratch,
+        };
         for folder in ["heeler", "user", "work", "agent", "tmp"] {
             fs::create_dir(home.root.join(folder)).unwrap();
         }
