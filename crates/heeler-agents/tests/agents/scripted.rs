@@ -208,10 +208,7 @@ fn tokens_add_up_without_cache_reads_and_cost_is_a_total() {
         wire.order(Order::Prompt { turn, text: "More".into() });
     }
     let cost = Some(1.0.into());
-    assert_eq!(
-        wire.usage(),
-        Usage { input: 170, output: 20, cache_read: 60, cost }
-    );
+    assert_eq!(wire.usage(), Usage { input: 170, output: 20, cache_read: 60, cost });
 }
 
 #[test]

@@ -20,8 +20,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use event::Event;
-pub use request::Claim;
 pub(crate) use request::Request;
+pub use request::{Claim, Outcome};
 pub use start::{NewRun, Resumption};
 pub use view::*;
 

@@ -8,7 +8,7 @@ use super::{Ending, Session, Stay, Turn};
 use crate::agent::{CallId, Decision, Spec};
 use crate::ask::{Ask, Blocked};
 use crate::budget::Spend;
-use crate::time::Time;
+use crate::time::{Millis, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +40,8 @@ pub enum Event {
         total: Spend,
     },
     Wrote,
+    /// The machine slept for this long, which is no time at work.
+    Slept(Millis),
     TurnEnded {
         last_message: Option<String>,
     },
@@ -95,6 +97,7 @@ impl Session {
                 self.spent
                     .revise(&self.stay.as_ref().map(|stay| stay.spent).unwrap_or_default(), total);
             }
+            Event::Slept(_) => self.progress_at = at,
             Event::Interrupted | Event::Suspended | Event::Decided { .. } => {}
         }
         if let Some(stay) = &mut self.stay {
@@ -135,6 +138,7 @@ impl Stay {
             Event::Interrupted => {
                 self.turn.iter_mut().for_each(|turn| turn.interrupted_at = Some(at))
             }
+            Event::Slept(gap) => self.clock.excuse((*gap).into()),
             Event::Suspended => self.suspended_at = Some(at),
             Event::Decided { call, decision } => {
                 _ = self.decisions.insert(call.clone(), decision.clone())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Ending, Session, Stay};
+use super::{Ending, Event, Session, Stay};
 use crate::Core;
 use crate::agent::FailureClass;
 use crate::id::SessionId;
@@ -120,11 +120,6 @@ impl Core {
             run.progress_at = now;
         }
         let open: Vec<_> = self.open_sessions().map(|session| session.id).collect();
-        for id in open {
-            let session = self.session_mut(id);
-            (session.active_at, session.progress_at) = (now, now);
-            session.stay.iter_mut().for_each(|stay| stay.clock.excuse(slept));
-            self.watch_session(id);
-        }
+        open.into_iter().for_each(|id| self.record_session(id, Event::Slept(slept.into())));
     }
 }

@@ -27,7 +27,8 @@ impl Disk {
         for (at, event) in &batch.events {
             match event {
                 Event::Work(_, event) => {
-                    if let work::Event::Run(run::Event::Settled { settlement, .. }) = event {
+                    if let work::Event::Run(run::Event::Settled { settlement, outcome }) = event {
+                        assert_eq!(*outcome, run::Outcome::Done);
                         assert!(self.settled.insert(settlement.key), "a call settles twice");
                     }
                     self.events.push((*at, serde_json::to_string(event).unwrap()));

@@ -177,6 +177,7 @@ impl World {
                 let slept = Duration::from_mins(self.luck.u64(1..3000));
                 self.now = self.now + slept;
                 self.tell(Command::Woke(slept));
+                self.commit(false);
             }
             5 => self.now = Time(self.now.0 - self.luck.u64(..5000)),
             _ if self.view().state.is_at_rest() => {}
