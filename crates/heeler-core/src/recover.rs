@@ -20,6 +20,7 @@ impl Core {
         }
         let owners: Vec<Owner> = self.works.keys().copied().collect();
         owners.into_iter().for_each(|owner| self.recover_asks(owner));
+        self.recover_rehearsals();
         self.watch_holds();
     }
 

@@ -34,7 +34,7 @@ impl From<CapFlags> for Caps {
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// How many requests may work at once [default: from free memory]
+    /// How many requests may work at once [default: 16, as far as free memory allows]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     #[arg(allow_negative_numbers = true)]
     concurrency: Option<u32>,

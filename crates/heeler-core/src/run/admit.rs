@@ -226,7 +226,7 @@ impl Core {
         let unknown = request.call.agent_type.as_ref();
         let unknown =
             unknown.and_then(|name| Profile::find(&self[id.run].plan.agent_types, name).err());
-        self.repeat_rehearsal(id);
+        self.ask_rehearsal(id);
         if let Some(refusal) = unknown {
             self.log(
                 id.run,
@@ -236,7 +236,17 @@ impl Core {
         }
     }
 
-    pub(super) fn repeat_rehearsal(&mut self, id: RequestId) {
+    /// A claim without a session is a rehearsal's, whose answer a crash may have lost.
+    pub(crate) fn recover_rehearsals(&mut self) {
+        let claimed = self
+            .runs()
+            .flat_map(|run| run.claimed.iter().map(|&number| RequestId { run: run.id, number }));
+        let lost: Vec<_> =
+            claimed.filter(|id| self.session(SessionId::Request(*id)).is_none()).collect();
+        lost.into_iter().for_each(|id| self.ask_rehearsal(id));
+    }
+
+    fn ask_rehearsal(&mut self, id: RequestId) {
         let claim = Claim { request: id, number: self[id].claims };
         self.effect(Effect::Rehearse { claim, schema: self[id].call.schema.clone() });
     }

@@ -11,7 +11,7 @@ use crate::api::Limits;
 use crate::authority::Principal;
 use crate::batch::Effect;
 use crate::digest::Digest;
-use crate::id::{Owner, RequestId, RunId, SessionId};
+use crate::id::{Owner, RequestId, RunId};
 use crate::json::Json;
 use crate::refusal::{Code, Refusal};
 use crate::script::{Program, Reading, Workflow};
@@ -163,12 +163,6 @@ impl Core {
             let request = RequestId { run: id, number };
             if let Some(retry_at) = self[request].retry_at {
                 self.timers.set(Timer::Retry(request), retry_at);
-            }
-        }
-        for number in self[id].claimed.clone() {
-            let request = RequestId { run: id, number };
-            if self.session(SessionId::Request(request)).is_none() {
-                self.repeat_rehearsal(request);
             }
         }
         self.start_script(id);

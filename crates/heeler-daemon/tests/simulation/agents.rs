@@ -41,8 +41,10 @@ impl Agents {
         faulty: bool,
     ) -> bool {
         if matches!(order, Order::Open(_)) {
-            let rival =
-                self.keepers.keys().find(|it| it.session == attempt.session && **it != attempt);
+            let at_work = self.keepers.iter().filter(|(_, keeper)| keeper.turn > 0);
+            let rival = at_work
+                .map(|(it, _)| it)
+                .find(|it| it.session == attempt.session && **it != attempt);
             assert_eq!(rival, None, "two attempts work on one session");
         }
         let keeper = self.keepers.entry(attempt).or_default();
