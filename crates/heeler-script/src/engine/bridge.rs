@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use super::calls::CallId;
 use super::heap::Heap;
 use super::host::{Fault, Host, Outcome};
+use super::interrupt;
 use super::meter::Meter;
 use super::scopes::ScopeId;
 use crate::source::{Code, compile};
@@ -47,9 +48,8 @@ impl Interpreter {
     pub fn new(host: &Shared, meter: &Rc<Meter>) -> Result<Self, Fault> {
         let runtime = Runtime::new_with_alloc(Heap(meter.clone()))?;
         runtime.set_max_stack_size(STACK_BYTES);
-        let meter = meter.clone();
-        runtime.set_interrupt_handler(Some(Box::new(move || meter.interrupts())));
         let context = Context::custom::<BuiltIns>(&runtime)?;
+        interrupt::install(&context, meter.clone());
         let prelude = context.with(|ctx| {
             let prelude: Function = Code::evaluate_text(&ctx, "<prelude>", PRELUDE)?;
             let exports: Object = prelude.call((host_object(&ctx, host)?,))?;

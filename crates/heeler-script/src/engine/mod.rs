@@ -7,6 +7,7 @@ mod bridge;
 mod calls;
 mod heap;
 mod host;
+mod interrupt;
 mod meter;
 mod scopes;
 

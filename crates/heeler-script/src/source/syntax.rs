@@ -69,7 +69,7 @@ fn quickjs_flaw(code: &Code) -> rquickjs::Result<Option<Flaw>> {
         let (message, stack) = (error.message().unwrap_or_default(), error.stack());
         let place = stack.iter().flat_map(|s| s.lines()).find_map(|at| line_and_column(NAME, at));
         let at = place.map_or(0, |(line, column)| code.offset(line - 1, column)) as u32;
-        Ok(Some(match message.contains("stack") {
+        Ok(Some(match message.contains("call stack") || message == "stack overflow" {
             true => Flaw { at, what: TOO_DEEP.0.into(), hint: TOO_DEEP.1 },
             false => Flaw { at, what: format!("SyntaxError: {message}"), hint: PLAIN },
         }))
