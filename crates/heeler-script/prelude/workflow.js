@@ -55,6 +55,7 @@ const compiled = new Map();
 /**
  * @param {any} wanted
  * @param {unknown} [args]
+ * @returns {Promise<unknown>}
  */
 async function callWorkflow(wanted, args) {
   const reference = typeof wanted === "string" ? { name: wanted } : { path: wanted?.scriptPath };
