@@ -10,7 +10,9 @@ const MOST_LINKS: u32 = 40;
 
 pub fn resolve_action(action: &mut Action, directory: &Path) {
     if let Action::Edit { paths, .. } | Action::Read { paths } = action {
-        paths.iter_mut().for_each(|path| *path = resolve(&directory.join(&path)));
+        // A link can lead to a name that is not text, which no event could hold.
+        let real = |path: &Path| resolve(&directory.join(path)).to_string_lossy().into_owned();
+        paths.iter_mut().for_each(|path| *path = real(path).into());
     }
 }
 

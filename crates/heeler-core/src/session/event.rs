@@ -133,6 +133,7 @@ impl Stay {
         match event {
             Event::Opened { .. } => self.opened = true,
             Event::Prompted(text) => {
+                self.first_prompt.get_or_insert_with(|| text.clone());
                 self.turn = Some(Turn { number: turns, text: text.clone(), interrupted_at: None });
             }
             Event::Interrupted => {

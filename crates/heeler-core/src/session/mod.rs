@@ -63,6 +63,7 @@ pub struct Session {
 pub(crate) struct Stay {
     pub opened: bool,
     turn: Option<Turn>,
+    first_prompt: Option<Arc<str>>,
     /// No further turn begins: since when.
     suspended_at: Option<Time>,
     pub spent: Spend,

@@ -116,22 +116,22 @@ impl Core {
             return self.note(id, Note::Idle);
         };
         if is_parked {
-            self.reopen(id);
+            self.reopen(id, session.vendor_id.clone().map_or(Start::Fresh, Start::Resume));
         }
         self.record_session(id, Event::Dequeued);
         let is_request = self.claimed_request(id).is_some();
         self.prompt(id, if is_request { prompt::for_steering(&message).into() } else { message });
     }
 
-    /// Begins an attempt that resumes the conversation, within the charter as it is now.
-    fn reopen(&mut self, id: SessionId) {
+    /// Begins an attempt like the last, within the charter as it is now.
+    fn reopen(&mut self, id: SessionId, start: Start) {
         let session = &self[id];
         let Some(last) = session.spec.as_deref() else { return };
         let spec = Spec {
             model: last.model.clone(),
             effort: last.effort,
             schema: last.schema.clone().filter(|_| self.claimed_request(id).is_some()),
-            start: session.vendor_id.clone().map_or(Start::Fresh, Start::Resume),
+            start,
             ..self.spec(id.owner(), last.agent.clone(), last.profile.clone())
         };
         self.begin_attempt(id, spec);
@@ -203,8 +203,21 @@ impl Core {
 
     pub(super) fn note_closed(&mut self, id: SessionId) {
         self.count_worked_time(id);
+        let session = &self[id];
+        let unheard = session.stay.as_ref().and_then(|stay| stay.first_prompt.clone());
+        let could_not_resume = matches!(&session.ending, Some(Ending::Failed(it)) if it.class == FailureClass::CannotResume)
+            && session.spec.as_ref().is_some_and(|spec| matches!(spec.start, Start::Resume(_)));
         self.record_session(id, Event::Closed);
-        self.after_close(id);
+        match unheard
+            .filter(|_| could_not_resume && self.claimed_request(id).is_none() && !self.stopping)
+        {
+            Some(prompt) => {
+                self.note(id, Note::Said("it goes on in a new conversation".into()));
+                self.reopen(id, Start::Fresh);
+                self.prompt(id, prompt);
+            }
+            None => self.after_close(id),
+        }
     }
 
     fn after_close(&mut self, id: SessionId) {

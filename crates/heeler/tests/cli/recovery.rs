@@ -144,3 +144,15 @@ fn agents_get_the_environment_of_their_command_which_is_gone_when_the_run_ends()
         home.program("grep").args(["-rl", "vermilion"]).arg(home.files().state).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&found.stdout), "");
 }
+
+#[test]
+fn a_session_whose_agent_cannot_resume_goes_on_in_a_new_conversation() {
+    let home = Home::new();
+    home.add_agent("forgetful", &["--no-load"]);
+    let id = home.begin("start hello --agent forgetful");
+    home.await_field(&id, "group", "idle");
+    home.heeler(&format!("stop {id}")).exits(0);
+    home.heeler(&format!("resume {id} 'ANSWER anew'")).exits(0);
+    home.await_field(&id, "last_message", "anew");
+    home.heeler(&format!("logs {id}")).prints("a new conversation");
+}
