@@ -9,6 +9,7 @@ mod budget;
 mod config;
 mod daemon;
 mod demo;
+mod dialect;
 mod failures;
 mod real_agents;
 mod recovery;
