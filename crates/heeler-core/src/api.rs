@@ -10,12 +10,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::ask::{AskView, Verdict};
-use crate::authority::{AuditEntry, Mode, RuleView, TokenScope, TokenView};
+use crate::authority::{AuditEntry, LinkKind, Mode, RuleView, TokenScope, TokenView};
 use crate::id::{RunId, Stem};
 use crate::json::{self, Json};
+use crate::need::NeedsView;
 use crate::notice::NoticeView;
 use crate::run::{Line, RunView};
 use crate::session::SessionView;
+use crate::time::Time;
 use crate::usage::Caps;
 
 pub trait Route: Serialize + DeserializeOwned + Send + 'static {
@@ -56,6 +58,10 @@ routes! {
     "token.create": CreateToken => NewToken,
     "token.list": ListTokens => Vec<TokenView>,
     "token.revoke": RevokeToken => (),
+    "link.create": CreateLink => NewLink,
+    "link.use": UseLink => (),
+    "need.list": ListNeeds => NeedsView,
+    "change.watch": WatchChanges => Change,
     "audit.list": ListAudit => Vec<AuditEntry>,
     "notice.list": ListNotices => Vec<NoticeView>,
     "trust.set": Trust => PathBuf,
@@ -302,6 +308,47 @@ pub struct ListTokens {}
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RevokeToken {
     pub id: String,
+}
+
+/// A link that lets one browser in, once and for a short time.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CreateLink {
+    pub kind: LinkKind,
+    pub scope: TokenScope,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct NewLink {
+    pub url: String,
+    /// It may be narrower than the one asked for.
+    pub scope: TokenScope,
+    pub expires_at: Time,
+    /// It leads to the config's `public_url`, and not to the daemon's own address.
+    pub public: bool,
+}
+
+/// Needs no token, and answers with one in a cookie.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct UseLink {
+    /// The link's fragment.
+    pub secret: String,
+}
+
+/// Open asks and live problems.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListNeeds {
+    /// Where `meanwhile` begins; a day ago unless given.
+    pub since: Option<Time>,
+}
+
+/// Answers with server-sent events: one at once, then one whenever any view may have changed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WatchChanges {}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Change {
+    pub at: Time,
 }
 
 /// The newest entries, oldest first.

@@ -7,7 +7,7 @@ use crate::Core;
 use crate::agent::{Attempt, Report};
 use crate::api::Steer;
 use crate::ask::Verdict;
-use crate::authority::{Deed, Principal, TokenView};
+use crate::authority::{Deed, Entry, Link, Principal, TokenView};
 use crate::digest::Digest;
 use crate::id::{AskId, Owner, RuleId, RunId, SessionId, TokenId};
 use crate::json::Json;
@@ -44,6 +44,8 @@ pub enum Command {
         hash: Digest,
     },
     RevokeToken(TokenId),
+    OfferLink(Link),
+    Enter(Entry),
     Trust {
         directory: PathBuf,
         trusted: bool,
@@ -106,6 +108,8 @@ impl Command {
             Self::RevokeRule(owner, _) => Deed::RevokeRule(*owner),
             Self::CreateToken { .. } => Deed::MintToken,
             Self::RevokeToken(_) => Deed::RevokeToken,
+            Self::OfferLink(link) => Deed::Link(link.kind),
+            Self::Enter(_) => Deed::Enter,
             Self::Trust { .. } => Deed::Trust,
             Self::RegisterDevice(_) | Self::DropDevice(_) => Deed::Subscribe,
             Self::TestRecipient(_) => Deed::ManageNotices,
@@ -159,6 +163,8 @@ impl Core {
                 self.administer(machine::Event::TokenCreated { token, hash }, by);
             }
             Command::RevokeToken(token) => self.administer(machine::Event::TokenRevoked(token), by),
+            Command::OfferLink(link) => self.administer(machine::Event::LinkOffered(link), by),
+            Command::Enter(entry) => self.enter(entry, by)?,
             Command::Trust { directory, trusted } => {
                 self.administer(machine::Event::Trusted { directory, trusted }, by);
             }

@@ -13,6 +13,7 @@ pub mod digest;
 pub mod id;
 pub mod json;
 pub mod machine;
+pub mod need;
 pub mod notice;
 pub mod oversight;
 mod recover;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Core;
 use crate::agent::{Failure, FailureClass};
-use crate::authority::{Principal, TokenView};
+use crate::authority::{Link, Principal, TokenView, Tokens};
 use crate::batch::Effect;
 use crate::digest::Digest;
 use crate::id::TokenId;
@@ -17,7 +17,7 @@ use crate::timer::Timer;
 
 #[derive(Debug, Default)]
 pub(crate) struct Machine {
-    tokens: BTreeMap<TokenId, (TokenView, Digest)>,
+    pub tokens: Tokens,
     trusted: BTreeSet<PathBuf>,
     /// By agent.
     holds: BTreeMap<String, Hold>,
@@ -38,6 +38,8 @@ pub struct Hold {
 pub enum Event {
     TokenCreated { token: TokenView, hash: Digest },
     TokenRevoked(TokenId),
+    LinkOffered(Link),
+    LinkUsed(Digest),
     Trusted { directory: PathBuf, trusted: bool },
     Held { agent: String, hold: Option<Hold> },
 }
@@ -45,8 +47,12 @@ pub enum Event {
 impl Machine {
     pub fn apply(&mut self, event: &Event) {
         match event.clone() {
-            Event::TokenCreated { token, hash } => _ = self.tokens.insert(token.id, (token, hash)),
-            Event::TokenRevoked(token) => _ = self.tokens.remove(&token),
+            Event::TokenCreated { token, hash } => {
+                _ = self.tokens.held.insert(token.id, (token, hash))
+            }
+            Event::TokenRevoked(token) => self.tokens.revoke(token),
+            Event::LinkOffered(link) => self.tokens.offer(link),
+            Event::LinkUsed(link) => _ = self.tokens.links.remove(&link),
             Event::Trusted { directory, trusted: true } => _ = self.trusted.insert(directory),
             Event::Trusted { directory, trusted: false } => _ = self.trusted.remove(&directory),
             Event::Held { agent, hold: Some(hold) } => _ = self.holds.insert(agent, hold),
@@ -60,10 +66,6 @@ impl Machine {
 
     pub fn hold(&self, agent: &str, now: Time) -> Option<&Hold> {
         self.holds.get(agent).filter(|hold| hold.until > now)
-    }
-
-    pub fn has_token(&self, token: TokenId) -> bool {
-        self.tokens.contains_key(&token)
     }
 }
 
@@ -85,19 +87,6 @@ impl FromIterator<Event> for Machine {
 }
 
 impl Core {
-    pub fn tokens(&self) -> Vec<TokenView> {
-        self.machine.tokens.values().map(|(token, _)| token.clone()).collect()
-    }
-
-    pub fn bearer(&self, secret: &str) -> Principal {
-        let given = Digest::of_bytes(secret).to_string();
-        let known = self.machine.tokens.values().find(|(_, hash)| hash.matches(&given));
-        known.map_or(Principal::Unknown, |(token, _)| Principal::Remote {
-            token: token.id,
-            scope: token.scope,
-        })
-    }
-
     pub(crate) fn administer(&mut self, event: Event, by: Principal) {
         let (action, subject) = match &event {
             Event::TokenCreated { token, .. } => ("mint a token", token.id.to_string()),
@@ -108,6 +97,8 @@ impl Core {
             Event::Trusted { directory, trusted } => {
                 (if *trusted { "trust" } else { "distrust" }, directory.display().to_string())
             }
+            Event::LinkOffered(link) => ("make a link", format!("{:.12}", link.hash)),
+            Event::LinkUsed(link) => ("use a link", format!("{link:.12}")),
             Event::Held { agent, .. } => ("hold", agent.clone()),
         };
         self.audit(by, action, subject, None, "");

@@ -36,6 +36,8 @@ pub struct Settings {
     pub prices: BTreeMap<String, Price>,
     pub tiers: BTreeMap<String, Tier>,
     pub approvals: Approvals,
+    /// The origin at which a tailnet or a reverse proxy serves the daemon.
+    pub public_url: Option<String>,
     pub permission_tool: Option<Vec<String>>,
     pub channels: Vec<Recipient>,
     /// heeler's own store and config.
@@ -46,7 +48,7 @@ pub struct Settings {
     pub vendor_command: fn(&Agent, &str) -> Option<Vec<String>>,
 }
 
-/// Who may decide asks and mint tokens.
+/// Who may decide asks, mint tokens and pair devices.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Approvals {
@@ -74,6 +76,7 @@ impl Default for Settings {
             prices: BTreeMap::new(),
             tiers: BTreeMap::new(),
             approvals: Approvals::default(),
+            public_url: None,
             permission_tool: None,
             channels: Vec::new(),
             private: Vec::new(),

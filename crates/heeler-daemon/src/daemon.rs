@@ -11,6 +11,7 @@ use heeler_core::id::{Owner, RunId, TokenId};
 use heeler_core::refusal::Refusal;
 use heeler_home::Home;
 use tokio::sync::broadcast::{self, error::RecvError};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::api::Handle;
@@ -33,6 +34,8 @@ pub struct Daemon {
 pub(crate) struct Signals {
     /// Work whose views have changed.
     pub changed: broadcast::Sender<Owner>,
+    /// Any view at all may have changed.
+    pub anything: watch::Sender<()>,
     pub revoked: broadcast::Sender<TokenId>,
     pub exit: CancellationToken,
     /// How many clients watch each run.
@@ -49,6 +52,7 @@ impl Signals {
     pub fn new() -> Self {
         Self {
             changed: broadcast::Sender::new(256),
+            anything: watch::Sender::new(()),
             revoked: broadcast::Sender::new(16),
             exit: CancellationToken::new(),
             watchers: Arc::default(),
@@ -86,10 +90,11 @@ impl Daemon {
 
     /// Returns when the principal's token is revoked; never, for one that has none.
     pub(crate) async fn revocation(&self, of: Principal) {
-        let Principal::Remote { token, .. } = of else { return std::future::pending().await };
+        if of.token().is_none() {
+            return std::future::pending().await;
+        }
         let mut revoked = self.signals.revoked.subscribe();
-        let stands = move |core: &Core| core.tokens().iter().any(|known| known.id == token);
-        while self.mailbox.read(stands).await == Ok(true) {
+        while self.mailbox.read(move |core| core.stands(of)).await == Ok(true) {
             revoked.recv().await.ok();
         }
     }

@@ -6,6 +6,7 @@ mod attach;
 mod config;
 mod daemon;
 mod engine;
+mod listen;
 mod permission_tool;
 mod serve;
 mod transcript;

@@ -11,14 +11,14 @@ use heeler_core::refusal::{Code, Refusal};
 use heeler_home::{Home, SocketPath};
 use heeler_store::Store;
 use rustix::process::Signal;
-use tokio::net::{TcpListener, UnixListener};
+use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::config::Config;
 use crate::daemon::{Daemon, Signals};
 use crate::engine::{Engine, Mailbox, World};
 use crate::transcript::Transcripts;
-use crate::{VERSION, api};
+use crate::{VERSION, api, listen};
 
 /// For replies and last updates to reach their clients.
 const FAREWELL: Duration = Duration::from_millis(300);
@@ -46,12 +46,7 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
     let unusable = |error: io::Error| unusable(home, &error);
     // A limit on file size must fail a write, as a full disk does, and not end the daemon.
     drop(signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map_err(unusable)?);
-    let listen = config.server.listen;
-    let network = TcpListener::bind(listen).await.map_err(|error| {
-        Code::BadConfig
-            .because(format!("the daemon cannot listen on {listen}: {error}"))
-            .hint(format!("change `listen` under [server] in {}", home.config_file().display()))
-    })?;
+    let network = listen::on(config.server.listen, home).await?;
     let address = network.local_addr().map_err(unusable)?;
 
     let (sender, messages) = mpsc::channel();

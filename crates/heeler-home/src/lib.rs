@@ -52,6 +52,11 @@ impl Home {
         self.state.join("heeler.sock")
     }
 
+    /// Holds the port that the first daemon chose.
+    pub fn port_file(&self) -> PathBuf {
+        self.state.join("port")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.state.join("daemon.log")
     }

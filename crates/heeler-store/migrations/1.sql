@@ -20,6 +20,7 @@ CREATE TABLE listings (
     UNIQUE (kind, id)
 ) STRICT;
 CREATE INDEX listings_by_kind ON listings (kind);
+CREATE INDEX paused_runs ON listings (seq) WHERE kind = 'run' AND view ->> 'state' = 'paused';
 
 CREATE TABLE days (number INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
 

@@ -51,6 +51,18 @@ impl Store {
     }
 
     /// Newest first. The view of live work may be out of date.
+    pub fn paused_and_newest_runs(&self, newest: u32) -> Result<Vec<RunView>, Refusal> {
+        self.column(
+            "SELECT view FROM listings WHERE seq IN (
+                 SELECT seq FROM listings INDEXED BY paused_runs
+                 WHERE kind = 'run' AND view ->> 'state' = 'paused'
+                 UNION SELECT * FROM (SELECT seq FROM listings WHERE kind = 'run' ORDER BY seq DESC LIMIT ?)
+             ) ORDER BY seq DESC",
+            [newest],
+        )
+    }
+
+    /// Newest first. The view of live work may be out of date.
     pub fn sessions(&self, limit: u32) -> Result<Vec<SessionView>, Refusal> {
         self.views(Kind::Session, limit)
     }

@@ -1,6 +1,6 @@
 //! The one authority check, where a command enters the core, and the audit log.
 
-use super::{AuditEntry, Authority, Principal};
+use super::{AuditEntry, Authority, LinkKind, Principal};
 use crate::Core;
 use crate::batch::Event;
 use crate::id::{AskId, Owner, SessionId};
@@ -21,6 +21,9 @@ pub enum Deed {
     RevokeRule(Owner),
     MintToken,
     RevokeToken,
+    Link(LinkKind),
+    /// Use a link, which is its own authority.
+    Enter,
     Trust,
     /// Register or drop a device.
     Subscribe,
@@ -51,6 +54,9 @@ impl Deed {
             Self::RevokeRule(_) => "revoke a rule",
             Self::MintToken => "mint a token",
             Self::RevokeToken => "revoke a token",
+            Self::Link(LinkKind::Open) => "open the panel",
+            Self::Link(LinkKind::Pair) => "pair a device",
+            Self::Enter => "use a link",
             Self::Trust => "change what is trusted",
             Self::Subscribe => "register or drop a device",
             Self::ManageNotices => "change who is told what",
@@ -67,11 +73,12 @@ impl Core {
             return Err(Code::NotFound.because(format!("no run or session is {owner}")));
         }
         let only_devices = self.settings.approvals == Approvals::Device
-            && matches!(deed, Deed::Decide(..) | Deed::MintToken);
+            && matches!(deed, Deed::Decide(..) | Deed::MintToken | Deed::Link(LinkKind::Pair));
         let has = |needed| by.authority() >= needed;
         let allowed = match (deed, by) {
             (Deed::Drive, _) => by == Principal::System,
-            (_, Principal::Remote { token, .. }) if !self.machine.has_token(token) => false,
+            _ if !self.stands(by) => false,
+            (Deed::Enter, _) => true,
             // A process that outlives its work speaks for nobody.
             (_, Principal::Agent(own)) if self.work(own).is_none_or(|work| !work.is_busy()) => {
                 false
@@ -90,7 +97,9 @@ impl Core {
             return Ok(());
         }
         let hint = match by {
-            _ if only_devices => "the config leaves this to devices: use a token",
+            _ if only_devices => {
+                "the config leaves this to devices: use one that is paired, or a token"
+            }
             Principal::Remote { .. } => "use a token with a wider scope",
             _ => "only the user can, from a terminal of their own",
         };

@@ -10,6 +10,7 @@ mod reading;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod token;
 mod within;
 
 pub use check::Deed;
@@ -17,19 +18,13 @@ pub use like::like;
 pub use pattern::check_pattern;
 pub use policy::{Ground, Mode, Policy, Ruling};
 pub use principal::{Authority, Principal, TokenScope};
+pub(crate) use token::Tokens;
+pub use token::{Entry, LINK_LASTS, Link, LinkKind, TokenView};
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{Owner, RuleId, SessionId, TokenId};
+use crate::id::{Owner, RuleId, SessionId};
 use crate::time::Time;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct TokenView {
-    pub id: TokenId,
-    pub name: String,
-    pub scope: TokenScope,
-    pub created_at: Time,
-}
 
 /// "Allow the like", for one run or background session.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

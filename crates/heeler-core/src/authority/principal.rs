@@ -31,7 +31,7 @@ pub enum Authority {
     Manage,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TokenScope {
     Observe,
@@ -59,6 +59,13 @@ impl Principal {
     pub fn agent(self) -> Option<Owner> {
         match self {
             Self::Agent(owner) => Some(owner),
+            _ => None,
+        }
+    }
+
+    pub fn token(self) -> Option<TokenId> {
+        match self {
+            Self::Remote { token, .. } => Some(token),
             _ => None,
         }
     }

@@ -51,6 +51,8 @@ fn review() -> RunView {
         elapsed_ms: Millis(252_000),
         continues_at: None,
         stalled_ms: None,
+        rested_at: None,
+        max_agents: 1000,
         phase: Some("Verify".into()),
         phases: vec![phase("Plan", 3, 3, 0), phase("Verify", 20, 11, 1), phase("Report", 0, 0, 0)],
         items: Items { total: 20, done: 7, failed: 0, stage: None },

@@ -82,6 +82,7 @@ impl Run {
                 self.begin_pass(at);
             }
             Event::Rested(rest) => {
+                self.rested_at = at;
                 (self.rest, self.script, self.suspicion) = (Some(rest.clone()), None, 0);
                 self.clock.set_running(false, at);
             }

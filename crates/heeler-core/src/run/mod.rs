@@ -81,6 +81,7 @@ pub struct Run {
     pub(crate) id: RunId,
     pub(crate) plan: Arc<Plan>,
     rest: Option<Rest>,
+    rested_at: Time,
     pub(crate) clock: Stopwatch,
     /// Counts resumes. Only what the newest pass has called for is shown, and is worked on.
     pass: u32,
@@ -134,6 +135,7 @@ impl Run {
             id,
             plan: plan.clone(),
             rest: None,
+            rested_at: Time::default(),
             clock: Stopwatch::default(),
             pass: 0,
             requests: Vec::new(),

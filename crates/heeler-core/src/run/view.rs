@@ -27,10 +27,13 @@ pub struct RunView {
     pub directory: PathBuf,
     pub policy: Policy,
     pub caps: Caps,
+    pub max_agents: u32,
     /// The larger share of its cost and token caps, in percent, rounded down.
     pub budget_share: Option<u32>,
     pub starter: Principal,
     pub started_at: Time,
+    /// When it ended or paused.
+    pub rested_at: Option<Time>,
     /// Without the time that it was paused.
     pub elapsed_ms: Millis,
     /// When a wait for a provider's quota ends.

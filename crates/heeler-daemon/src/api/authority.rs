@@ -18,12 +18,9 @@ use crate::engine::now;
 impl Handle for CreateToken {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<NewToken, Refusal> {
         daemon.reconfigure()?;
-        let mut secret = [0; 32];
-        let id = getrandom::fill(&mut secret).and_then(|()| getrandom::u64());
-        let id = TokenId(Stem::new(id.map_err(|error| Code::Unavailable.because(error))?));
-        let token = format!("heeler_{}", hex::encode(secret));
-        let name = text::cut(&text::flatten(&self.name.unwrap_or_default()), 60);
-        let view = TokenView { id, name, scope: self.scope, created_at: now() };
+        let (id, token) = (new_token_id()?, new_secret()?);
+        let name = token_name(&self.name.unwrap_or_default());
+        let view = TokenView { id, name, scope: self.scope, created_at: now(), link: None };
         let create = Command::CreateToken { token: view.clone(), hash: Digest::of_bytes(&token) };
         daemon.mailbox.command(by, create).await?;
         Ok(NewToken { token, view })
@@ -65,4 +62,18 @@ impl Handle for Trust {
             .await?;
         Ok(directory)
     }
+}
+
+pub fn new_secret() -> Result<String, Refusal> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|error| Code::Unavailable.because(error))?;
+    Ok(format!("heeler_{}", hex::encode(secret)))
+}
+
+pub fn new_token_id() -> Result<TokenId, Refusal> {
+    Ok(TokenId(Stem::new(getrandom::u64().map_err(|error| Code::Unavailable.because(error))?)))
+}
+
+pub fn token_name(given: &str) -> String {
+    text::cut(&text::flatten(given), 60)
 }

@@ -1,20 +1,20 @@
 //! Who is calling, told from how the call arrived.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr};
 
 use axum::extract::connect_info::Connected;
 use axum::extract::{ConnectInfo, Request, State};
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::serve::{IncomingStream, Listener};
 use heeler_agents::{Caller, Pool};
 use heeler_core::authority::Principal;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
 
-use super::Refused;
+use super::site::text;
+use super::{Refused, enter};
 use crate::Daemon;
 
 #[derive(Debug, Clone, Copy)]
@@ -92,6 +92,19 @@ impl Connected<IncomingStream<'_, Network>> for Arrival {
     }
 }
 
+/// Turns away a foreign `Host` or `Origin`.
+pub async fn check_site(
+    State(daemon): State<Daemon>,
+    ConnectInfo(arrival): ConnectInfo<Arrival>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refused> {
+    if matches!(arrival, Arrival::Network) {
+        daemon.site().await?.check(request.headers())?;
+    }
+    Ok(next.run(request).await)
+}
+
 /// Gives the request its principal, or turns it away.
 pub async fn admit(
     State(daemon): State<Daemon>,
@@ -99,49 +112,51 @@ pub async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refused> {
-    let token = text(request.headers(), header::AUTHORIZATION).map(|value| {
-        let (scheme, token) = value.split_once(' ').unwrap_or_default();
-        if scheme.eq_ignore_ascii_case("bearer") { token.trim().to_owned() } else { String::new() }
+    let headers = request.headers();
+    let only_reads = request.method().is_safe() && !headers.contains_key(header::UPGRADE);
+    let token = text(headers, header::AUTHORIZATION).and_then(|value| {
+        let (scheme, token) = value.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
     });
-    if matches!(arrival, Arrival::Network) {
-        check_site(request.headers(), daemon.address)?;
-    }
     let principal = match (arrival, token) {
         // A token gives an agent nothing more.
-        (Arrival::Local(Principal::User) | Arrival::Network, Some(token)) => {
-            daemon.mailbox.read(move |core| core.bearer(&token)).await?
+        (Arrival::Local(Principal::User) | Arrival::Network, token @ Some(_)) => {
+            daemon.holder_of(token).await?
         }
         (Arrival::Local(principal), _) => principal,
-        (Arrival::Network, None) => Principal::Unknown,
+        (Arrival::Network, None) => {
+            let cookie = daemon.token_in_cookie(headers);
+            if cookie.is_some() && !only_reads {
+                require_origin(headers)?;
+            }
+            daemon.holder_of(cookie).await?
+        }
     };
-    if principal == Principal::Unknown {
-        let refusal = Code::Unauthenticated.because("heeler cannot tell who is calling");
-        return Err(refusal
-            .hint("send a token from `heeler token create` as Authorization: Bearer")
-            .into());
+    if principal != Principal::Unknown {
+        request.extensions_mut().insert(principal);
+        return Ok(next.run(request).await);
     }
-    request.extensions_mut().insert(principal);
-    Ok(next.run(request).await)
+    if only_reads && text(headers, header::ACCEPT).is_some_and(|it| it.contains("text/html")) {
+        return Ok((StatusCode::UNAUTHORIZED, enter::page()).into_response());
+    }
+    let refusal = Code::Unauthenticated.because("heeler cannot tell who is calling");
+    Err(refusal.hint("send a token from `heeler token create` as Authorization: Bearer").into())
 }
 
-/// Keeps out a web page, also one whose own name has been pointed at this machine.
-fn check_site(headers: &HeaderMap, address: SocketAddr) -> Result<(), Refusal> {
-    let host = text(headers, header::HOST).unwrap_or_default();
-    let name = host.strip_suffix(&format!(":{}", address.port())).unwrap_or(host);
-    let is_own =
-        |ip: IpAddr| ip.is_loopback() || ip == address.ip() || address.ip().is_unspecified();
-    let host_is_own =
-        name == "localhost" || name.trim_matches(['[', ']']).parse().is_ok_and(is_own);
-    let origin_is_own =
-        headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"));
-    if host_is_own && origin_is_own {
+/// A browser adds its cookie to a call from any page, so the call must say from which.
+/// [`check_site`] has refused a foreign one.
+pub fn require_origin(headers: &HeaderMap) -> Result<(), Refusal> {
+    if headers.contains_key(header::ORIGIN) {
         return Ok(());
     }
     Err(Code::Forbidden
-        .because("the call names a foreign Host or Origin")
-        .hint(format!("call http://{address}")))
+        .because("a browser's call must name its Origin")
+        .hint("outside the panel, send a token as Authorization: Bearer"))
 }
 
-fn text(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {
-    headers.get(name)?.to_str().ok()
+impl Daemon {
+    pub(super) async fn holder_of(&self, token: Option<String>) -> Result<Principal, Refusal> {
+        let Some(token) = token else { return Ok(Principal::Unknown) };
+        self.mailbox.read(move |core| core.bearer(&token)).await
+    }
 }

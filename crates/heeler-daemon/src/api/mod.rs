@@ -4,10 +4,13 @@ mod ask;
 mod authority;
 mod daemon;
 mod door;
+mod enter;
 mod find;
+mod need;
 mod place;
 mod run;
 mod session;
+mod site;
 mod watch;
 
 use axum::body::Bytes;
@@ -68,13 +71,18 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::CreateToken>())
         .merge(route::<api::ListTokens>())
         .merge(route::<api::RevokeToken>())
+        .merge(route::<api::CreateLink>())
+        .merge(route::<api::ListNeeds>())
         .merge(route::<api::ListAudit>())
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
+        .route(&path::<api::WatchChanges>(), post(need::watch))
         .route("/ws", get(crate::attach::upgrade))
         .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), door::admit))
+        .merge(enter::router())
+        .layer(middleware::from_fn_with_state(daemon.clone(), door::check_site))
         .with_state(daemon)
 }
 

@@ -16,7 +16,7 @@ use crate::Daemon;
 use crate::daemon::Changes;
 
 /// Changes come by the thousand in a second, and nobody reads that fast.
-const SHORTEST_GAP: Duration = Duration::from_millis(15);
+pub const SHORTEST_GAP: Duration = Duration::from_millis(15);
 
 /// Elapsed time and idleness change without any event.
 const LONGEST_GAP: Duration = Duration::from_secs(1);

@@ -20,7 +20,7 @@ use serde::de::IgnoredAny;
 
 use agents::AgentEntry;
 pub use repository::Ceilings;
-use value::{CapsEntry, Dollars, Span};
+use value::{CapsEntry, Dollars, Origin, Span};
 
 /// What an agent's process and its commands usually take.
 const AGENT_BYTES: u64 = 300 << 20;
@@ -29,7 +29,7 @@ const AGENT_BYTES: u64 = 300 << 20;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     default_agent: Option<String>,
-    approvals: Approvals,
+    pub approvals: Approvals,
     permission_tool: Option<Vec<String>>,
     agents: BTreeMap<String, AgentEntry>,
     pub server: Server,
@@ -47,6 +47,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct Server {
     pub listen: SocketAddr,
+    public_url: Option<Origin>,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,7 +79,7 @@ struct Budget {
 
 impl Default for Server {
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::LOCALHOST, 0).into() }
+        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), public_url: None }
     }
 }
 
@@ -114,6 +115,7 @@ impl Config {
             prices: self.prices.clone(),
             tiers: self.tiers.clone(),
             approvals: self.approvals,
+            public_url: self.server.public_url.clone().map(|origin| origin.0),
             permission_tool: self.permission_tool.clone(),
             channels: Vec::new(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use heeler_core::usage::{Caps, Usd};
 use serde::Deserialize;
+use url::Url;
 
 /// Such as `"90s"` or `"1h 30m"`.
 #[derive(Clone, Copy, Deserialize)]
@@ -48,5 +49,25 @@ impl From<CapsEntry> for Caps {
             tokens: entry.tokens,
             time: entry.time.map(|it| it.0.into()),
         }
+    }
+}
+
+/// A scheme, a host and perhaps a port, spelled as a browser spells them.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Origin(pub String);
+
+impl TryFrom<String> for Origin {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let bare = url.and_then(|url| {
+            let origin = url.origin().ascii_serialization();
+            (url.as_str() == format!("{origin}/")).then_some(Self(origin))
+        });
+        bare.ok_or_else(|| {
+            format!("`{text}` is no URL without a path, such as \"https://desk.example\"")
+        })
     }
 }

@@ -53,6 +53,9 @@ impl World {
         if !batch.changed.is_empty() {
             self.awake = core.is_working().then(|| self.awake.take().unwrap_or_else(Awake::hold));
         }
+        if !batch.changed.is_empty() || !batch.events.is_empty() {
+            self.daemon.signals.anything.send_replace(());
+        }
         for owner in batch.changed {
             self.daemon.signals.changed.send(owner).ok();
         }

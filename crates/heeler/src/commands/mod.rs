@@ -9,10 +9,13 @@ mod cancel;
 mod daemon;
 mod demo;
 mod deny;
+mod devices;
 mod handover;
 mod interrupt;
 mod logs;
 mod ls;
+mod open;
+mod pair;
 mod pause;
 mod rename;
 mod resume;
@@ -74,6 +77,9 @@ pub enum Command {
     Deny(deny::DenyArgs),
     Answer(answer::AnswerArgs),
     Rules(rules::RulesArgs),
+    Open(open::OpenArgs),
+    Pair(pair::PairArgs),
+    Devices(devices::DevicesArgs),
     Token(token::TokenArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
@@ -109,6 +115,9 @@ impl Command {
             Self::Deny(args) => as_client(ui, args, deny::cmd_deny),
             Self::Answer(args) => as_client(ui, args, answer::cmd_answer),
             Self::Rules(args) => as_client(ui, args, rules::cmd_rules),
+            Self::Open(args) => as_client(ui, args, open::cmd_open),
+            Self::Pair(args) => as_client(ui, args, pair::cmd_pair),
+            Self::Devices(args) => as_client(ui, args, devices::cmd_devices),
             Self::Token(args) => as_client(ui, args, token::cmd_token),
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),

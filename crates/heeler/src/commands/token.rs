@@ -5,7 +5,7 @@ use heeler_core::authority::TokenScope;
 
 use crate::client::Client;
 use crate::error::Result;
-use crate::flags::one_of;
+use crate::flags::token_scope;
 use crate::ui::{self, Ui};
 
 /// Create, list and revoke bearer tokens for the API
@@ -47,7 +47,7 @@ enum TokenCommand {
     #[command(after_help = "Example:\n  heeler token create --scope approve --name phone")]
     Create {
         /// What it may do; each scope includes the ones before it
-        #[arg(long, value_parser = one_of::<TokenScope>(&["observe", "prompt", "approve", "manage"]))]
+        #[arg(long, value_parser = token_scope())]
         scope: TokenScope,
         /// The name that listings show
         #[arg(long)]

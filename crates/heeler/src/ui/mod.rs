@@ -4,6 +4,7 @@
 
 mod keyboard;
 mod offer;
+mod qr;
 mod screen;
 mod table;
 mod words;

@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use heeler_core::ask::{AskView, Form, Verdict};
+use heeler_core::authority::LINK_LASTS;
 use heeler_core::card;
 use heeler_core::json::Json;
 use heeler_core::run::{Line, LineKind, RunView};
@@ -109,4 +110,8 @@ pub fn deciding_commands(AskView { id, binding, form, .. }: &AskView) -> String 
 pub fn shell_text(words: &[String]) -> String {
     let quoter = shlex::Quoter::new().allow_nul(true);
     quoter.join(words.iter().map(String::as_str)).expect("only NUL cannot be quoted")
+}
+
+pub fn link_terms() -> String {
+    format!("It works once, within {} minutes.", LINK_LASTS.as_secs() / 60)
 }

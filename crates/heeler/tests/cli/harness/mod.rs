@@ -1,5 +1,6 @@
 //! Drives the built binary as a user does. `agent.mjs` lists the words that the fake agent obeys.
 
+mod device;
 mod process;
 mod terminal;
 
@@ -11,6 +12,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub use device::Device;
 pub use heeler_testkit::{eventually, sandboxed};
 pub use process::{Output, Running, is_alive, signal};
 pub use terminal::Terminal;
