@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::ask::{AskView, Verdict};
-use crate::authority::{AuditEntry, LinkKind, Mode, RuleView, TokenScope, TokenView};
+use crate::authority::{AuditEntry, Conversation, LinkKind, Mode, RuleView, TokenScope, TokenView};
 use crate::id::{RunId, Stem};
 use crate::json::{self, Json};
 use crate::need::NeedsView;
@@ -67,6 +67,9 @@ routes! {
     "trust.set": Trust => PathBuf,
 }
 
+/// With this header, which holds a [`Stem`], a call that would be the user's is a guest's.
+pub const GUEST_HEADER: &str = "heeler-guest";
+
 pub type Environment = BTreeMap<String, String>;
 
 /// Where the calling command runs. Its agents get the same.
@@ -111,6 +114,9 @@ pub struct StartRun {
     pub id: RunId,
     /// A path or a saved name.
     pub workflow: String,
+    /// The script itself, for which `workflow` is only the name that errors show.
+    pub source: Option<String>,
+    pub conversation: Option<Conversation>,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
     pub args: Option<Json>,
     pub agent: Option<String>,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::agent::{Agent, Tier};
+use crate::authority::Allowance;
 use crate::budget::Price;
 use crate::notice::Recipient;
 use crate::usage::{Caps, Usd};
@@ -38,6 +39,7 @@ pub struct Settings {
     pub approvals: Approvals,
     /// The origin at which a tailnet or a reverse proxy serves the daemon.
     pub public_url: Option<String>,
+    pub allowance: Allowance,
     pub permission_tool: Option<Vec<String>>,
     pub channels: Vec<Recipient>,
     /// heeler's own store and config.
@@ -77,6 +79,7 @@ impl Default for Settings {
             tiers: BTreeMap::new(),
             approvals: Approvals::default(),
             public_url: None,
+            allowance: Allowance::default(),
             permission_tool: None,
             channels: Vec::new(),
             private: Vec::new(),

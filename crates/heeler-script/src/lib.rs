@@ -8,5 +8,5 @@ mod library;
 mod source;
 
 pub use engine::{STACK_BYTES, Script};
-pub use library::{Library, folders};
+pub use library::{DECLARATIONS, Entry, Library, folders};
 pub use source::{named_agents, parse, read};

@@ -5,6 +5,7 @@ mod commands;
 mod error;
 mod flags;
 mod follow;
+mod mcp;
 mod ui;
 
 use std::process::ExitCode;

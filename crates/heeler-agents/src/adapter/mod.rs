@@ -6,6 +6,7 @@ mod codex;
 mod diff;
 mod instructions;
 mod limits;
+pub mod mcp;
 mod rpc;
 mod shell;
 

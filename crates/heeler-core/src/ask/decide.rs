@@ -60,6 +60,7 @@ impl Core {
                 self.settle_call(run, *key, Ok(value));
             }
             (Blocked::Script(_), Owner::Session(_)) => {}
+            (Blocked::Start(run), _) => self.settle_proposal(*run, verdict, by),
         }
     }
 

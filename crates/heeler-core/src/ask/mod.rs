@@ -12,7 +12,7 @@ pub use view::*;
 use crate::agent::{CallId, Permission, Question};
 use crate::authority::{Policy, Principal};
 use crate::digest::Digest;
-use crate::id::{AskId, SessionId};
+use crate::id::{AskId, RunId, SessionId};
 use crate::script::{Gate, Key};
 use crate::time::Time;
 
@@ -30,8 +30,13 @@ pub struct Ask {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Blocked {
-    Call { session: SessionId, call: CallId },
+    Call {
+        session: SessionId,
+        call: CallId,
+    },
     Script(Key),
+    /// A guest's run, whose script has not started.
+    Start(RunId),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,7 +76,7 @@ impl Ask {
     pub(crate) fn session(&self) -> Option<SessionId> {
         match self.blocks {
             Blocked::Call { session, .. } => Some(session),
-            Blocked::Script(_) => None,
+            Blocked::Script(_) | Blocked::Start(_) => None,
         }
     }
 

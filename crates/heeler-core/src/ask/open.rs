@@ -96,7 +96,7 @@ impl Core {
         self.open(Owner::Run(run), Blocked::Script(key), Subject::Gate(gate), expires_at)
     }
 
-    fn open(
+    pub(crate) fn open(
         &mut self,
         owner: Owner,
         blocks: Blocked,
@@ -160,7 +160,9 @@ impl Core {
     }
 
     pub(crate) fn withdraw_gates(&mut self, run: RunId) {
-        self.withdraw(Owner::Run(run), |blocks| matches!(blocks, Blocked::Script(_)));
+        self.withdraw(Owner::Run(run), |blocks| {
+            matches!(blocks, Blocked::Script(_) | Blocked::Start(_))
+        });
     }
 
     fn withdraw(&mut self, owner: Owner, which: impl Fn(&Blocked) -> bool) {

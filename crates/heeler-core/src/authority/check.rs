@@ -83,7 +83,10 @@ impl Core {
             (_, Principal::Agent(own)) if self.work(own).is_none_or(|work| !work.is_busy()) => {
                 false
             }
-            (Deed::Start, Principal::Agent(_)) => true,
+            (Deed::Start, Principal::Agent(_) | Principal::Guest(_)) => true,
+            (Deed::Control(owner), Principal::Guest(_)) => {
+                self.lineage(owner).iter().any(|it| self[*it].charter.starter == by)
+            }
             (Deed::Control(owner), Principal::Agent(own)) => {
                 self.lineage(owner)[1..].contains(&own)
             }

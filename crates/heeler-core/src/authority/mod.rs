@@ -1,6 +1,7 @@
 //! Who may do what.
 
 mod check;
+mod guest;
 mod like;
 mod paths;
 mod pattern;
@@ -14,6 +15,7 @@ mod token;
 mod within;
 
 pub use check::Deed;
+pub use guest::{Allowance, Conversation};
 pub use like::like;
 pub use pattern::check_pattern;
 pub use policy::{Ground, Mode, Policy, Ruling};

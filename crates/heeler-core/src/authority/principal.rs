@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{Owner, TokenId};
+use crate::id::{Owner, Stem, TokenId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +17,9 @@ pub enum Principal {
     PermissionTool,
     /// A process under a keeper.
     Agent(Owner),
+    /// An agent that heeler did not start: one that calls through MCP, or from the processes of a
+    /// watched session. The stem tells one conversation from another.
+    Guest(Stem),
     /// heeler itself: timers, scripts and the pool.
     System,
     Unknown,
@@ -48,14 +51,19 @@ impl Principal {
             Self::PermissionTool | Self::Remote { scope: TokenScope::Approve, .. } => {
                 Authority::Approve
             }
-            Self::Agent(_) | Self::System | Self::Remote { scope: TokenScope::Prompt, .. } => {
-                Authority::Steer
-            }
+            Self::Agent(_)
+            | Self::Guest(_)
+            | Self::System
+            | Self::Remote { scope: TokenScope::Prompt, .. } => Authority::Steer,
             Self::Unknown | Self::Remote { scope: TokenScope::Observe, .. } => Authority::None,
         }
     }
 
-    /// What it works for, if it is an agent.
+    pub fn is_agent(self) -> bool {
+        matches!(self, Self::Agent(_) | Self::Guest(_))
+    }
+
+    /// What it works for, if it is an agent that heeler started.
     pub fn agent(self) -> Option<Owner> {
         match self {
             Self::Agent(owner) => Some(owner),
@@ -75,7 +83,7 @@ impl Principal {
             Self::User => "user",
             Self::Remote { .. } => "remote",
             Self::PermissionTool => "permission_tool",
-            Self::Agent(_) => "model",
+            Self::Agent(_) | Self::Guest(_) => "model",
             Self::System => "system",
             Self::Unknown => "unknown",
         }
@@ -90,6 +98,7 @@ impl std::fmt::Display for Principal {
             Self::PermissionTool => write!(f, "the permission tool"),
             Self::Agent(Owner::Run(run)) => write!(f, "an agent of run {run}"),
             Self::Agent(Owner::Session(session)) => write!(f, "the agent of session {session}"),
+            Self::Guest(stem) => write!(f, "guest agent {stem}"),
             Self::System => write!(f, "heeler"),
             Self::Unknown => write!(f, "an unknown caller"),
         }

@@ -47,6 +47,7 @@ fn review() -> RunView {
         caps: Default::default(),
         budget_share: Some(61),
         starter: Principal::User,
+        conversation: None,
         started_at: Time(0),
         elapsed_ms: Millis(252_000),
         continues_at: None,

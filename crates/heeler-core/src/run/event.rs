@@ -16,6 +16,9 @@ use crate::usage::Caps;
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     Started(Arc<Plan>),
+    /// Its script waits until a person has `Approved` it.
+    Proposed,
+    Approved,
     /// New limits for a run under way.
     Replanned(Arc<Plan>),
     /// Begins a new pass. With `edited`, nested workflows are read again.
@@ -76,6 +79,14 @@ impl Run {
     pub(crate) fn apply(&mut self, event: &Event, at: Time) {
         match event {
             Event::Started(plan) | Event::Replanned(plan) => self.plan = plan.clone(),
+            Event::Proposed => {
+                self.is_proposed = true;
+                self.clock.set_running(false, at);
+            }
+            Event::Approved => {
+                (self.is_proposed, self.progress_at) = (false, at);
+                self.clock.set_running(self.rest.is_none(), at);
+            }
             Event::Resumed { plan, edited } => {
                 self.plan = plan.clone();
                 self.forget_for_resume(*edited);

@@ -8,6 +8,7 @@ mod call;
 mod end;
 mod event;
 pub(crate) mod prompt;
+mod proposal;
 mod request;
 mod retry;
 mod show;
@@ -27,6 +28,7 @@ pub use view::*;
 
 use crate::Core;
 use crate::agent::AgentTypes;
+use crate::authority::Conversation;
 use crate::budget::Spend;
 use crate::id::{AskId, Owner, RunId};
 use crate::json::{self, Json};
@@ -49,6 +51,7 @@ pub struct Plan {
     pub tied: bool,
     /// The token cap when the run first started, which is what a replay must read.
     pub first_token_cap: Option<u64>,
+    pub conversation: Option<Conversation>,
 }
 
 /// Why a run is not under way.
@@ -82,6 +85,8 @@ pub struct Run {
     pub(crate) plan: Arc<Plan>,
     rest: Option<Rest>,
     rested_at: Time,
+    /// Nobody has approved its start yet.
+    is_proposed: bool,
     pub(crate) clock: Stopwatch,
     /// Counts resumes. Only what the newest pass has called for is shown, and is worked on.
     pass: u32,
@@ -136,6 +141,7 @@ impl Run {
             plan: plan.clone(),
             rest: None,
             rested_at: Time::default(),
+            is_proposed: false,
             clock: Stopwatch::default(),
             pass: 0,
             requests: Vec::new(),

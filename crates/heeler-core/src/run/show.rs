@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::proposal::AWAITS_APPROVAL;
 use super::request::Outcome;
 use super::{Counts, Line, RequestState, RequestView, Rest, Run, RunState, RunView, WorkingView};
 use crate::Core;
@@ -57,6 +58,7 @@ impl Core {
             Some(Rest::Finished(_)) => (RunState::Finished, None),
             Some(Rest::Failed(reason)) => (RunState::Failed, Some(reason.clone())),
             Some(Rest::Cancelled(reason)) => (RunState::Cancelled, Some(reason.clone())),
+            None if run.is_proposed => (RunState::Waiting, Some(AWAITS_APPROVAL.into())),
             None => (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now))),
         };
         let mut working: Vec<_> =
@@ -84,6 +86,7 @@ impl Core {
             max_agents: run.plan.max_agents,
             budget_share: work.spent.share(&work.charter.caps),
             starter: work.charter.starter,
+            conversation: run.plan.conversation.clone(),
             started_at: work.started_at,
             rested_at: run.rest.as_ref().map(|_| run.rested_at),
             elapsed_ms: run.clock.read(now).into(),

@@ -8,7 +8,7 @@ use super::{Event, LiveScript, Plan, Rest, ScriptId};
 use crate::Core;
 use crate::agent::{AgentTypes, Agents};
 use crate::api::Limits;
-use crate::authority::Principal;
+use crate::authority::{Conversation, Principal};
 use crate::batch::Effect;
 use crate::digest::Digest;
 use crate::id::{Owner, RequestId, RunId};
@@ -43,6 +43,7 @@ pub struct NewRun {
     pub agent_types: AgentTypes,
     pub limits: Limits,
     pub tied: bool,
+    pub conversation: Option<Conversation>,
 }
 
 #[derive(Debug, Clone)]
@@ -66,9 +67,15 @@ impl Core {
             return Ok(());
         }
         check(&new.limits)?;
-        let charter = self.confine(new.charter, by)?;
+        let mut charter = self.confine(new.charter, by)?;
         charter.agents.get(&new.agent)?;
-        let wanted = new.limits.max_agents.unwrap_or(DEFAULT_MAX_AGENTS);
+        let allowance = matches!(by, Principal::Guest(_)).then_some(&self.settings.allowance);
+        let usual = allowance.map_or(DEFAULT_MAX_AGENTS, |it| it.max_agents);
+        let wanted = new.limits.max_agents.unwrap_or(usual);
+        let exceeded = allowance.map_or_else(Vec::new, |allowance| {
+            charter.caps = override_caps(&allowance.caps, &charter.caps);
+            allowance.exceeded_by(&charter, wanted)
+        });
         let plan = Plan {
             workflow: new.workflow,
             args: new.args,
@@ -78,10 +85,15 @@ impl Core {
             max_agents: by.agent().map_or(wanted, |parent| wanted.min(self.max_agents_of(parent))),
             tied: new.tied,
             first_token_cap: charter.caps.tokens,
+            conversation: new.conversation,
         };
         self.found(owner, charter);
         self.record_run(new.id, Event::Started(Arc::new(plan)));
-        self.start_script(new.id);
+        if exceeded.is_empty() {
+            self.start_script(new.id);
+        } else {
+            self.propose(new.id, &exceeded);
+        }
         Ok(())
     }
 
@@ -106,7 +118,7 @@ impl Core {
         if !under_way {
             (plan.tied, plan.agent_types) = (new.tied, new.agent_types);
             plan.workflow = new.workflow.unwrap_or(plan.workflow);
-            if by.agent().is_none() {
+            if !by.is_agent() {
                 (charter.directory, charter.unattended) = (new.directory, new.unattended);
             }
             charter.agents = new.agents;
@@ -128,11 +140,12 @@ impl Core {
 
     fn check_resumption(&self, new: &Resumption, by: Principal) -> Result<(), Refusal> {
         check(&new.limits)?;
+        self.check_terms(new.run, new.workflow.is_some(), by)?;
         let (id, run, caps) = (new.run, &self[new.run], &self[Owner::Run(new.run)].charter.caps);
         let wanted = override_caps(caps, &new.limits.caps);
         let raises =
             wanted.within(caps) != wanted || new.limits.max_agents > Some(run.plan.max_agents);
-        if raises && by.agent().is_some() {
+        if raises && by.is_agent() {
             return Err(Code::Forbidden
                 .because("an agent cannot raise a cap")
                 .hint("ask the user to"));
@@ -150,6 +163,9 @@ impl Core {
 
     /// `crashed`: the last daemon is gone, and this run's replay may be why.
     pub(crate) fn recover_run(&mut self, id: RunId, crashed: bool) {
+        if self[id].is_proposed {
+            return;
+        }
         if self[id].suspicion >= SUSPICION_LIMIT {
             let reason = "the daemon keeps crashing while it replays this script; see its log";
             return self.pause(id, reason.into());
@@ -174,7 +190,7 @@ impl Core {
         }
     }
 
-    fn start_script(&mut self, id: RunId) {
+    pub(super) fn start_script(&mut self, id: RunId) {
         let script = ScriptId { run: id, nonce: self.random.u64(..) };
         let run = self.run_mut(id);
         run.script = Some(LiveScript { id: script, narrated: 0, overflowed: false });

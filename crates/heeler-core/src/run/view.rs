@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::authority::{Policy, Principal};
+use crate::authority::{Conversation, Policy, Principal};
 use crate::id::{RequestId, RunId};
 use crate::json::Json;
 use crate::script::{Items, Scope};
@@ -31,6 +31,8 @@ pub struct RunView {
     /// The larger share of its cost and token caps, in percent, rounded down.
     pub budget_share: Option<u32>,
     pub starter: Principal,
+    /// Where an agent started it through MCP.
+    pub conversation: Option<Conversation>,
     pub started_at: Time,
     /// When it ended or paused.
     pub rested_at: Option<Time>,

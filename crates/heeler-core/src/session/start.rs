@@ -26,6 +26,9 @@ impl Core {
             return Ok(());
         }
         let mut charter = self.confine(new.charter, by)?;
+        if let Principal::Guest(_) = by {
+            charter = self.settings.allowance.confine(charter);
+        }
         charter.caps = charter.caps.within(&new.profile.budget);
         let agent = charter.agents.get(&new.agent)?.clone();
         if agent.protocol == Protocol::Rehearsal {

@@ -9,6 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::serve::{IncomingStream, Listener};
 use heeler_agents::{Caller, Pool};
+use heeler_core::api::GUEST_HEADER;
 use heeler_core::authority::Principal;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
@@ -118,7 +119,13 @@ pub async fn admit(
         let (scheme, token) = value.split_once(' ')?;
         scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
     });
+    let guest = headers.get(GUEST_HEADER).map(|value| {
+        let stem = value.to_str().ok().and_then(|text| text.parse().ok());
+        stem.map_or(Principal::Unknown, Principal::Guest)
+    });
     let principal = match (arrival, token) {
+        // A caller may lower its own authority, and never raise it.
+        (Arrival::Local(Principal::User), _) if let Some(guest) = guest => guest,
         // A token gives an agent nothing more.
         (Arrival::Local(Principal::User) | Arrival::Network, token @ Some(_)) => {
             daemon.holder_of(token).await?

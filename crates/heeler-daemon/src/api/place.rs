@@ -94,6 +94,8 @@ impl Survey {
         allow: Vec<String>,
         caps: &Caps,
     ) -> Charter {
+        let guest_mode = || self.config.mcp.allowance().policy.mode.min(Mode::default());
+        let mode = mode.or_else(|| matches!(by, Principal::Guest(_)).then(guest_mode));
         Charter {
             directory: self.place.directory.clone(),
             agents: self.agents.clone(),

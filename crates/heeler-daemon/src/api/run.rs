@@ -22,7 +22,7 @@ use crate::engine::{Engine, now};
 impl Handle for StartRun {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunView, Refusal> {
         let survey = daemon.survey(by, Deed::Start, self.place).await?;
-        let workflow = survey.workflow(self.workflow).await?;
+        let workflow = survey.workflow(self.workflow, self.source).await?;
         let agent = survey.agent(self.agent)?;
         if self.remote {
             return Err(not_yet("--remote"));
@@ -40,6 +40,7 @@ impl Handle for StartRun {
             agent,
             agent_types: survey.agent_types,
             tied: self.tied,
+            conversation: self.conversation,
         };
         daemon
             .mailbox
@@ -54,7 +55,7 @@ impl Handle for ResumeRun {
         let run = daemon.find_run(&self.id).await?;
         let survey = daemon.survey(by, Deed::Control(Owner::Run(run)), self.place).await?;
         let workflow = match self.script {
-            Some(path) => Some(survey.workflow(path.to_string_lossy().into()).await?),
+            Some(path) => Some(survey.workflow(path.to_string_lossy().into(), None).await?),
             None => None,
         };
         let before = daemon.run_update(run, None).await?;
@@ -159,11 +160,11 @@ impl Daemon {
 }
 
 impl Survey {
-    /// Reads a workflow by its path or name, and checks the agents that it names.
-    async fn workflow(&self, named: String) -> Result<Workflow, Refusal> {
+    /// Reads a workflow by its path or name, unless its source is given, and checks the agents that it names.
+    async fn workflow(&self, named: String, source: Option<String>) -> Result<Workflow, Refusal> {
         let (place, agents) = (self.place.clone(), self.agents.clone());
         blocking(move || {
-            let workflow = Library::new(&place).resolve(&named)?;
+            let workflow = Library::new(&place).take(&named, source.as_deref())?;
             for (name, position) in heeler_script::named_agents(&workflow) {
                 agents
                     .get(&name)

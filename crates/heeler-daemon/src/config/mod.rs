@@ -2,6 +2,7 @@
 
 mod agents;
 mod file;
+mod mcp;
 mod repository;
 mod value;
 
@@ -33,6 +34,7 @@ pub struct Config {
     permission_tool: Option<Vec<String>>,
     agents: BTreeMap<String, AgentEntry>,
     pub server: Server,
+    pub mcp: mcp::Mcp,
     limits: Limits,
     retry: Retry,
     budget: Budget,
@@ -116,6 +118,7 @@ impl Config {
             tiers: self.tiers.clone(),
             approvals: self.approvals,
             public_url: self.server.public_url.clone().map(|origin| origin.0),
+            allowance: self.mcp.allowance(),
             permission_tool: self.permission_tool.clone(),
             channels: Vec::new(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],

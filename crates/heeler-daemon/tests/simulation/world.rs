@@ -104,6 +104,7 @@ impl World {
             agent_types: [].into(),
             limits,
             tied: false,
+            conversation: None,
         };
         world.as_user(Command::StartRun(Box::new(new)));
         world.commit(false);

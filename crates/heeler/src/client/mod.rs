@@ -5,9 +5,9 @@ mod launch;
 mod watch;
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use heeler_core::api::{Environment, Place, Route, ShowRun, ShowSession};
+use heeler_core::api::{Environment, GUEST_HEADER, Place, Route, ShowRun, ShowSession};
 use heeler_core::id::Stem;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::run::RunView;
@@ -22,12 +22,14 @@ use crate::error::cannot;
 /// How many daemons one call outlives before it gives up.
 const TRIES: u32 = 20;
 
+#[derive(Clone)]
 pub struct Client {
     home: Home,
     /// Read at the start, because an upgrade takes the running binary's name from it.
     program: PathBuf,
     /// A daemon that is not older than this client answered the last call.
     connected: Cell<bool>,
+    guest: Option<Stem>,
 }
 
 /// Why a call has no reply.
@@ -49,7 +51,18 @@ impl Client {
     pub fn new(home: Home) -> Result<Self, Refusal> {
         let program = std::env::current_exe()
             .map_err(cannot("find heeler's own program", "run it by its full path"))?;
-        Ok(Self { home, program, connected: Cell::new(false) })
+        Ok(Self { home, program, connected: Cell::new(false), guest: None })
+    }
+
+    /// A client with no more than an agent's authority.
+    pub async fn for_guest(&self, guest: Stem) -> Result<Self, Refusal> {
+        // A guest could not replace an older daemon.
+        self.connect().await?;
+        Ok(Self { guest: Some(guest), ..self.clone() })
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program
     }
 
     pub fn home(&self) -> &Home {
@@ -121,7 +134,11 @@ impl Client {
         let socket = SocketPath::new(&self.home.socket()).map_err(|_| Miss::Absent)?;
         let http = reqwest::Client::builder().no_proxy().unix_socket(socket.path()).build()?;
         let url = format!("http://localhost/api/{}", R::NAME);
-        let response = http.post(url).json(route).send().await?;
+        let mut request = http.post(url).json(route);
+        if let Some(guest) = self.guest {
+            request = request.header(GUEST_HEADER, guest.to_string());
+        }
+        let response = request.send().await?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);

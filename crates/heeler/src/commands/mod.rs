@@ -6,6 +6,7 @@ mod asks;
 mod attach;
 mod audit;
 mod cancel;
+mod check;
 mod daemon;
 mod demo;
 mod deny;
@@ -14,6 +15,8 @@ mod handover;
 mod interrupt;
 mod logs;
 mod ls;
+mod mcp;
+mod new;
 mod open;
 mod pair;
 mod pause;
@@ -31,6 +34,7 @@ mod stop;
 mod token;
 mod trust;
 mod wait;
+mod workflows;
 
 use clap::{Parser, Subcommand};
 use heeler_home::Home;
@@ -64,6 +68,9 @@ pub enum Command {
     Logs(logs::LogsArgs),
     Skip(skip::SkipArgs),
     Retry(retry::RetryArgs),
+    Workflows(workflows::WorkflowsArgs),
+    New(new::NewArgs),
+    Check(check::CheckArgs),
     Start(start::StartArgs),
     Ls(ls::LsArgs),
     Attach(attach::AttachArgs),
@@ -83,6 +90,7 @@ pub enum Command {
     Token(token::TokenArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
+    Mcp(mcp::McpArgs),
     Daemon(daemon::DaemonArgs),
     #[command(hide = true)]
     ScriptedAgent(demo::AgentArgs),
@@ -102,6 +110,9 @@ impl Command {
             Self::Logs(args) => as_client(ui, args, logs::cmd_logs),
             Self::Skip(args) => as_client(ui, args, skip::cmd_skip),
             Self::Retry(args) => as_client(ui, args, retry::cmd_retry),
+            Self::Workflows(args) => as_client(ui, args, workflows::cmd_workflows),
+            Self::New(args) => as_client(ui, args, new::cmd_new),
+            Self::Check(args) => as_client(ui, args, check::cmd_check),
             Self::Start(args) => as_client(ui, args, start::cmd_start),
             Self::Ls(args) => as_client(ui, args, ls::cmd_ls),
             Self::Attach(args) => as_client(ui, args, attach::cmd_attach),
@@ -121,6 +132,7 @@ impl Command {
             Self::Token(args) => as_client(ui, args, token::cmd_token),
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),
+            Self::Mcp(args) => as_client(ui, args, mcp::cmd_mcp),
             Self::Daemon(args) => daemon::cmd_daemon(ui, args),
             Self::ScriptedAgent(args) => demo::cmd_scripted_agent(args),
         }

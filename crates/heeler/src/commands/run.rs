@@ -18,12 +18,15 @@ use crate::ui::Ui;
 /// config; 3 if it finished but some requests failed; 4 if it paused.
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  heeler run review.js --agent rehearsal\n  heeler run review --args @files.json --max-cost 5"
+    after_help = "Examples:\n  heeler run review.js --agent rehearsal\n  heeler run fix 'npm test'\n  heeler run review --args @files.json --max-cost 5"
 )]
 pub struct RunArgs {
     /// A script's path, or the name of a saved workflow
     #[arg(value_name = "SCRIPT|NAME")]
     workflow: String,
+    /// The script's `args` as plain text; several make a list
+    #[arg(conflicts_with = "args")]
+    text: Vec<String>,
     /// The script's `args`: JSON, or @FILE to read it from a file
     #[arg(long, value_name = "JSON", value_parser = script_args, allow_negative_numbers = true)]
     args: Option<Json>,
@@ -45,7 +48,13 @@ pub async fn cmd_run(ui: &Ui, client: &Client, args: RunArgs) -> Result {
     let start = StartRun {
         id: RunId(new_id()),
         workflow: args.workflow,
-        args: args.args,
+        source: None,
+        conversation: None,
+        args: match &args.text[..] {
+            [] => args.args,
+            [text] => Some(Json::of(text)),
+            list => Some(Json::of(list)),
+        },
         agent: args.agent,
         limits: args.limits.into(),
         mode: args.policy.permissions,

@@ -18,10 +18,10 @@ pub struct RunsArgs {
 pub async fn cmd_runs(ui: &Ui, client: &Client, args: RunsArgs) -> Result {
     let runs = client.insist(&ListRuns { limit: args.limit.or((!ui.json).then_some(30)) }).await?;
     let empty = "No runs yet. Try `heeler demo`, or `heeler run SCRIPT`.";
-    ui.list(&runs, empty, ["ID", "STATE", "ANSWERED", "AGENT", "STARTED", "NAME"], row)
+    ui.list(&runs, empty, ["ID", "STATE", "ANSWERED", "AGENT", "STARTED", "BY", "NAME"], row)
 }
 
-fn row(run: &RunView) -> [String; 6] {
+fn row(run: &RunView) -> [String; 7] {
     let Counts { answered, total, failed, denied, dropped, .. } = run.counts;
     let trouble: String =
         [(failed, "failed"), (denied, "denied"), (dropped, "dropped"), (run.open_asks, "asking")]
@@ -35,6 +35,7 @@ fn row(run: &RunView) -> [String; 6] {
         format!("{answered}/{total}{trouble}"),
         ui::agent_of(run),
         ui::ago(run.started_at),
+        run.conversation.as_ref().map_or_else(|| run.started_by(), |it| it.agent.clone()),
         run.name.clone(),
     ]
 }

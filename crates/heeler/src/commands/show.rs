@@ -38,6 +38,7 @@ fn run_text(ui: &Ui, run: &RunView) -> String {
         ("permissions", Some(run.policy.to_string())),
         ("directory", Some(run.directory.display().to_string())),
         ("started", Some(ui::clock(run.started_at))),
+        ("started by", Some(run.started_by())),
     ];
     let mut parts = vec![format!("{card}\n"), fact_lines(ui, facts)];
     if let Some(requests) = run.requests.as_ref().filter(|requests| !requests.is_empty()) {

@@ -15,7 +15,8 @@ fn scripts_give_the_same_as_on_claude_codes_engine() {
         let copied = home.program("cp").args(["-r", &format!("{SCRIPTS}/."), "."]).status();
         assert!(copied.unwrap().success());
         let paths = std::fs::read_dir(SCRIPTS).unwrap().map(|entry| entry.unwrap().path());
-        let scripts: Vec<_> = paths.filter(|path| path.extension() == Some("js".as_ref())).collect();
+        let scripts: Vec<_> =
+            paths.filter(|path| path.extension() == Some("js".as_ref())).collect();
         assert!(scripts.len() >= 15);
         for script in scripts {
             let (theirs, ours) = outcomes(&home, &script);
@@ -27,7 +28,9 @@ fn scripts_give_the_same_as_on_claude_codes_engine() {
 fn outcomes(home: &Home, script: &Path) -> (Value, Value) {
     let args = std::fs::read_to_string(script.with_extension("args.json")).ok();
     let start = |mut command: std::process::Command| {
-        command.arg(script.file_name().unwrap()).args(args.iter().flat_map(|args| ["--args", args]));
+        command
+            .arg(script.file_name().unwrap())
+            .args(args.iter().flat_map(|args| ["--args", args]));
         Running::start(command)
     };
     let oracle = start(home.program("claude-workflow"));

@@ -89,6 +89,8 @@ async fn show(ui: &Ui, client: &Client, shop: &Path) -> Result {
     let start = StartRun {
         id: RunId(new_id()),
         workflow: "review.js".into(),
+        source: None,
+        conversation: None,
         args: None,
         agent: Some("scripted".into()),
         limits: Limits { concurrency: Some(3), ..Limits::default() },

@@ -1,4 +1,6 @@
-//! Saved workflows, and the folders that they are kept in.
+//! Saved and built-in workflows, and the folders that they are kept in.
+
+mod create;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,11 +8,20 @@ use std::path::{Path, PathBuf};
 
 use heeler_core::api::Place;
 use heeler_core::refusal::{Code, Refusal};
-use heeler_core::script::{Workflow, WorkflowRef};
+use heeler_core::script::{Meta, Workflow, WorkflowRef};
+use serde::Serialize;
 
-use crate::source::read;
+use crate::source::{parse, read};
+
+pub use create::DECLARATIONS;
 
 const OWNERS: [&str; 2] = [".heeler", ".claude"];
+
+const BUILT_IN: &[(&str, &str)] = &[
+    ("review", include_str!("../../workflows/review.js")),
+    ("fix", include_str!("../../workflows/fix.js")),
+    ("map", include_str!("../../workflows/map.js")),
+];
 
 /// The folders called `leaf` that a command sees, whether or not they exist, in falling priority:
 /// the project's, from the working directory up to the repository's root, then the user's.
@@ -36,6 +47,16 @@ pub struct Library {
     folders: Vec<PathBuf>,
 }
 
+/// A workflow in a listing. A broken one has its file's name, and an error.
+#[derive(Debug, Default, Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub path: PathBuf,
+    pub description: Option<String>,
+    pub when_to_use: Option<String>,
+    pub error: Option<String>,
+}
+
 impl Library {
     pub fn new(place: &Place) -> Self {
         Self { directory: place.directory.clone(), folders: folders(place, "workflows") }
@@ -58,10 +79,15 @@ impl Library {
         self.named(text).or_else(|unknown| if looks_like_path { read(path) } else { Err(unknown) })
     }
 
-    fn named(&self, name: &str) -> Result<Workflow, Refusal> {
+    /// The given source under this name, else what [`resolve`](Self::resolve) finds.
+    pub fn take(&self, name: &str, source: Option<&str>) -> Result<Workflow, Refusal> {
+        source.map_or_else(|| self.resolve(name), |source| parse(name, source))
+    }
+
+    pub fn named(&self, name: &str) -> Result<Workflow, Refusal> {
         let (mut known, mut broken) = (BTreeSet::new(), Vec::new());
-        for path in self.folders.iter().flat_map(|folder| scripts(folder)) {
-            match read(&path) {
+        for (path, workflow) in self.all() {
+            match workflow {
                 Ok(workflow) if workflow.meta.name == name => return Ok(workflow),
                 Ok(workflow) => drop(known.insert(workflow.meta.name)),
                 // It is surely the one that was meant, so a namesake must not run in its place.
@@ -69,12 +95,45 @@ impl Library {
                 Err(refusal) => broken.push(format!("; could not read {refusal}")),
             }
         }
-        let hint = match Vec::from_iter(known).join(", ") {
-            names if names.is_empty() => "give a path, or save it in .heeler/workflows/".into(),
-            names => format!("the saved workflows are: {names}"),
-        };
+        let names = Vec::from_iter(known).join(", ");
         let refusal = Code::BadScript.because(format!("no workflow is named {name:?}"));
-        Err(refusal.hint(hint + &broken.concat()))
+        Err(refusal.hint(format!("give a path, or one of: {names}{}", broken.concat())))
+    }
+
+    /// What each name stands for, and every file that is broken.
+    pub fn list(&self) -> Vec<Entry> {
+        let mut seen = BTreeSet::new();
+        let entries = self.all().map(|(path, workflow)| Entry::of(path, workflow));
+        entries.filter(|entry| seen.insert(entry.name.clone()) || entry.error.is_some()).collect()
+    }
+
+    fn saved(&self) -> impl Iterator<Item = PathBuf> {
+        self.folders.iter().flat_map(|folder| scripts(folder))
+    }
+
+    /// In falling priority.
+    fn all(&self) -> impl Iterator<Item = (PathBuf, Result<Workflow, Refusal>)> {
+        let built_in = BUILT_IN.iter().map(|(name, source)| {
+            let path = PathBuf::from(format!("<built-in>/{name}.js"));
+            (path.clone(), parse(path, source))
+        });
+        self.saved().map(|path| (path.clone(), read(path))).chain(built_in)
+    }
+}
+
+impl Entry {
+    fn of(path: PathBuf, workflow: Result<Workflow, Refusal>) -> Self {
+        match workflow {
+            Ok(Workflow { meta: Meta { name, description, when_to_use, .. }, .. }) => {
+                Self { name, path, description: Some(description), when_to_use, error: None }
+            }
+            Err(refusal) => Self {
+                name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+                path: path.to_string_lossy().as_ref().into(),
+                error: Some(refusal.in_full()),
+                ..Self::default()
+            },
+        }
     }
 }
 

@@ -1,0 +1,138 @@
+//! Agents as clients of heeler's MCP server: how each is told of it, and how each names itself.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{fs, io};
+
+use heeler_core::api::Environment;
+use heeler_core::authority::Conversation;
+use heeler_core::refusal::{Code, Refusal};
+use heeler_core::text;
+use jsonc_parser::cst::CstRootNode;
+use serde_json::{Map, Value};
+
+const SERVER: &str = "heeler";
+const NAME_COLUMNS: usize = 80;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Vendor {
+    Claude,
+    Codex,
+    Opencode,
+    Gemini,
+}
+
+/// An installed agent, whose settings for the user can name the server.
+pub struct Registrar {
+    vendor: Vendor,
+    program: PathBuf,
+    environment: Environment,
+}
+
+/// `client` is the name that the program gave, and `meta` the `_meta` of its call.
+pub fn conversation(client: &str, meta: &Map<String, Value>, around: &Environment) -> Conversation {
+    let (agent, id) = match client {
+        "claude-code" => ("claude", around.get("CLAUDE_CODE_SESSION_ID").map(String::as_str)),
+        "codex-mcp-client" => ("codex", meta.get("threadId").and_then(Value::as_str)),
+        "gemini-cli-mcp-client" => ("gemini", None),
+        other => (other, None),
+    };
+    let name = |name: &str| text::cut(&text::flatten(name), NAME_COLUMNS);
+    Conversation { agent: name(agent), id: id.map(name) }
+}
+
+pub fn installed(environment: &Environment) -> Vec<Registrar> {
+    let find = |vendor: Vendor| {
+        let program = which::which_in(vendor.name(), environment.get("PATH"), "/").ok()?;
+        Some(Registrar { vendor, program, environment: environment.clone() })
+    };
+    [Vendor::Claude, Vendor::Codex, Vendor::Opencode, Vendor::Gemini]
+        .into_iter()
+        .flat_map(find)
+        .collect()
+}
+
+impl Vendor {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Opencode => "opencode",
+            Self::Gemini => "gemini",
+        }
+    }
+}
+
+impl Registrar {
+    pub fn name(&self) -> &'static str {
+        self.vendor.name()
+    }
+
+    /// Replaces an earlier entry, which may name a program that has moved.
+    pub fn add(&self, server: &[String]) -> Result<(), Refusal> {
+        let head: &[&str] = match self.vendor {
+            Vendor::Claude => {
+                self.remove()?;
+                &["add", "--scope", "user", SERVER, "--"]
+            }
+            Vendor::Codex | Vendor::Opencode => &["add", SERVER, "--"],
+            Vendor::Gemini => &["add", "--scope", "user", SERVER],
+        };
+        self.mcp(head.iter().copied().chain(server.iter().map(String::as_str)))
+    }
+
+    /// It is no error if there is no entry.
+    pub fn remove(&self) -> Result<(), Refusal> {
+        match self.vendor {
+            Vendor::Claude | Vendor::Gemini => {
+                match self.mcp(["remove", "--scope", "user", SERVER]) {
+                    Err(refusal) if refusal.message.contains("No MCP server named") => Ok(()),
+                    outcome => outcome,
+                }
+            }
+            Vendor::Codex => self.mcp(["remove", SERVER]),
+            Vendor::Opencode => self.opencode_files().try_for_each(|file| {
+                remove_from_opencode(&file).map_err(|error| {
+                    Code::BadConfig
+                        .because(format!("cannot change {}: {error}", file.display()))
+                        .hint(format!("take `mcp.{SERVER}` out of it by hand"))
+                })
+            }),
+        }
+    }
+
+    fn mcp<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> Result<(), Refusal> {
+        let mut command = Command::new(&self.program);
+        // Away from any project, whose own settings have no say in this.
+        command.arg("mcp").args(words).current_dir("/").stdin(Stdio::null());
+        let said = match command.output() {
+            Ok(output) if output.status.success() => return Ok(()),
+            Ok(output) => String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into(),
+            Err(error) => error.to_string(),
+        };
+        Err(Code::Unavailable
+            .because(format!("`{} mcp` failed: {}", self.name(), text::flatten(&said)))
+            .hint("correct that, and try again"))
+    }
+
+    fn opencode_files(&self) -> impl Iterator<Item = PathBuf> {
+        let variable = |name| self.environment.get(name).filter(|it| !it.is_empty()).map(Path::new);
+        let usual = || Some(variable("HOME")?.join(".config"));
+        let folder = variable("XDG_CONFIG_HOME").map(PathBuf::from).or_else(usual);
+        let names = ["opencode/opencode.json", "opencode/opencode.jsonc"];
+        folder
+            .into_iter()
+            .flat_map(move |it| names.map(|name| it.join(name)))
+            .filter(|it| it.exists())
+    }
+}
+
+/// opencode has no command for this. Comments and layout stay as they are.
+fn remove_from_opencode(file: &Path) -> io::Result<()> {
+    let settings = CstRootNode::parse(&fs::read_to_string(file)?, &Default::default())
+        .map_err(io::Error::other)?;
+    let servers = settings.object_value().and_then(|it| it.object_value("mcp"));
+    let Some(entry) = servers.and_then(|it| it.get(SERVER)) else { return Ok(()) };
+    entry.remove();
+    fs::write(file, settings.to_string())
+}
