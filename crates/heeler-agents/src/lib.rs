@@ -7,5 +7,5 @@ mod os;
 mod pool;
 pub mod trace;
 
-pub use os::{Awake, free_memory};
+pub use os::{Awake, free_memory, is_memory_critical};
 pub use pool::{Caller, Pool};

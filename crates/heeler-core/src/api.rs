@@ -14,7 +14,7 @@ use crate::authority::{AuditEntry, Conversation, LinkKind, Mode, RuleView, Token
 use crate::id::{RunId, Stem};
 use crate::json::{self, Json};
 use crate::need::NeedsView;
-use crate::notice::NoticeView;
+use crate::notice::{self, DeliveryView, NoticeView, RecipientView};
 use crate::run::{Line, RunView};
 use crate::session::SessionView;
 use crate::time::Time;
@@ -64,6 +64,11 @@ routes! {
     "change.watch": WatchChanges => Change,
     "audit.list": ListAudit => Vec<AuditEntry>,
     "notice.list": ListNotices => Vec<NoticeView>,
+    "channel.add": notice::AddChannel => RecipientView,
+    "channel.list": notice::ListChannels => Vec<RecipientView>,
+    "channel.test": notice::TestChannel => DeliveryView,
+    "channel.remove": notice::RemoveChannel => RecipientView,
+    "push.register": notice::RegisterPush => RecipientView,
     "trust.set": Trust => PathBuf,
 }
 

@@ -267,6 +267,13 @@ impl Core {
             || self.open_sessions().any(|session| !session.waits_for_person())
     }
 
+    /// Where agents are at work.
+    pub fn busy_directories(&self) -> BTreeSet<PathBuf> {
+        let busy = self.open_sessions().filter(|session| !session.waits_for_person());
+        let works = busy.filter_map(|session| self.work(session.id.owner()));
+        works.map(|work| work.charter().directory.clone()).collect()
+    }
+
     /// No agent is left, as far as the core knows.
     pub fn is_quiet(&self) -> bool {
         self.open_sessions().next().is_none()

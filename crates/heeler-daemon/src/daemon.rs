@@ -8,6 +8,7 @@ use heeler_agents::Pool;
 use heeler_core::Core;
 use heeler_core::authority::Principal;
 use heeler_core::id::{Owner, RunId, TokenId};
+use heeler_core::notice::{Outcome, RecipientId};
 use heeler_core::refusal::Refusal;
 use heeler_home::Home;
 use tokio::sync::broadcast::{self, error::RecvError};
@@ -16,12 +17,14 @@ use tokio_util::sync::CancellationToken;
 
 use crate::api::Handle;
 use crate::attach::Controls;
+use crate::config::LiveConfig;
 use crate::engine::Mailbox;
 use crate::transcript::Transcripts;
 
 #[derive(Clone)]
 pub struct Daemon {
     pub(crate) home: Home,
+    pub(crate) config: LiveConfig,
     pub(crate) address: SocketAddr,
     pub(crate) mailbox: Mailbox,
     pub(crate) pool: Pool,
@@ -37,6 +40,8 @@ pub(crate) struct Signals {
     /// Any view at all may have changed.
     pub anything: watch::Sender<()>,
     pub revoked: broadcast::Sender<TokenId>,
+    /// How each test went.
+    pub tested: broadcast::Sender<(RecipientId, Outcome)>,
     pub exit: CancellationToken,
     /// How many clients watch each run.
     pub watchers: Arc<Mutex<BTreeMap<RunId, usize>>>,
@@ -54,6 +59,7 @@ impl Signals {
             changed: broadcast::Sender::new(256),
             anything: watch::Sender::new(()),
             revoked: broadcast::Sender::new(16),
+            tested: broadcast::Sender::new(16),
             exit: CancellationToken::new(),
             watchers: Arc::default(),
         }

@@ -5,9 +5,11 @@ mod api;
 mod attach;
 mod config;
 mod daemon;
+mod delivery;
 mod engine;
 mod listen;
 mod permission_tool;
+mod probe;
 mod serve;
 mod transcript;
 

@@ -14,11 +14,11 @@ use rustix::process::Signal;
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::config::Config;
+use crate::config::{Config, LiveConfig};
 use crate::daemon::{Daemon, Signals};
 use crate::engine::{Engine, Mailbox, World};
 use crate::transcript::Transcripts;
-use crate::{VERSION, api, listen};
+use crate::{VERSION, api, listen, probe};
 
 /// For replies and last updates to reach their clients.
 const FAREWELL: Duration = Duration::from_millis(300);
@@ -33,16 +33,17 @@ pub fn serve(home: Home) -> Result<(), Refusal> {
     else {
         return Ok(());
     };
-    let config = Config::load(&home)?;
+    let live = LiveConfig::new(home.clone());
+    let config = live.load()?;
     let store = Store::open(&home.store())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| unusable(&home, &error))?;
-    let served = runtime.block_on(run(&home, config, store));
+    let served = runtime.block_on(run(&home, live, config, store));
     runtime.shutdown_background();
     served
 }
 
-async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
+async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Result<(), Refusal> {
     let unusable = |error: io::Error| unusable(home, &error);
     // A limit on file size must fail a write, as a full disk does, and not end the daemon.
     drop(signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map_err(unusable)?);
@@ -62,6 +63,7 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
     let (pool, held) = Pool::start(home.clone(), heeler, report).await.map_err(unusable)?;
     let daemon = Daemon {
         home: home.clone(),
+        config: live,
         address,
         mailbox,
         pool,
@@ -75,6 +77,7 @@ async fn run(home: &Home, config: Config, store: Store) -> Result<(), Refusal> {
     let socket = bind(home).map_err(unusable)?;
     log_to_file(home).map_err(unusable)?;
     tracing::info!("heeler {VERSION} serves on {address}");
+    tokio::spawn(probe::watch(daemon.clone()));
     let server = tokio::spawn(api::serve(daemon.clone(), socket, network));
     tokio::select! {
         () = daemon.signals.exit.cancelled() => {}

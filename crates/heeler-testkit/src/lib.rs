@@ -2,12 +2,15 @@
 
 mod model;
 mod sandbox;
+mod services;
+mod stand_in;
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 pub use model::{ModelRequest, model_requests};
 pub use sandbox::{Sandbox, sandboxed};
+pub use stand_in::{Answer, Received, StandIn};
 
 /// How long a test waits for anything. Generous, as it is only ever reached by a failure.
 pub const PATIENCE: Duration = Duration::from_secs(90);

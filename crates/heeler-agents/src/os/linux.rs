@@ -91,3 +91,20 @@ pub fn peer(stream: &UnixStream) -> Option<u32> {
     let credentials = rustix::net::sockopt::socket_peercred(stream).ok()?;
     credentials.pid.as_raw_pid().try_into().ok()
 }
+
+/// For a fifth of the last ten seconds, every busy task has waited for memory.
+pub fn memory_pressure_is_critical() -> Option<bool> {
+    Some(stalled_percent(&fs::read_to_string("/proc/pressure/memory").ok()?)? >= 20.0)
+}
+
+fn stalled_percent(pressure: &str) -> Option<f64> {
+    let line = pressure.lines().find_map(|line| line.strip_prefix("full avg10="))?;
+    line.split(' ').next()?.parse().ok()
+}
+
+#[test]
+fn pressure_counts_only_when_every_task_is_stalled() {
+    let pressure = "some avg10=61.50 avg60=9.00 avg300=2.14 total=10480994\n\
+                    full avg10=23.25 avg60=3.00 avg300=0.70 total=1046937\n";
+    assert_eq!(stalled_percent(pressure), Some(23.25));
+}

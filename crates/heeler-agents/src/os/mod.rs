@@ -62,6 +62,11 @@ pub fn free_memory() -> u64 {
     system.available_memory().min(in_group.unwrap_or(u64::MAX))
 }
 
+/// `None` where the system does not tell.
+pub fn is_memory_critical() -> Option<bool> {
+    memory_pressure_is_critical()
+}
+
 /// By the clock that dates files: one written after this moment never seems older.
 pub(crate) fn now() -> Time {
     Time(millis(FILE_CLOCK))

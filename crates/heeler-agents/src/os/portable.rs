@@ -63,3 +63,10 @@ pub fn tether(_command: &mut Command, _mark: Option<Mark>) {}
 pub fn peer(_stream: &UnixStream) -> Option<u32> {
     None
 }
+
+pub fn memory_pressure_is_critical() -> Option<bool> {
+    const CRITICAL: &[u8] = b"4";
+    let level = ["-n", "kern.memorystatus_vm_pressure_level"];
+    let said = Command::new("sysctl").args(level).output().ok()?;
+    said.status.success().then(|| said.stdout.trim_ascii() == CRITICAL)
+}

@@ -91,7 +91,7 @@ impl Core {
                 self.lineage(owner)[1..].contains(&own)
             }
             (_, Principal::User) if only_devices => false,
-            (Deed::Subscribe, Principal::Remote { .. }) => true,
+            (Deed::Subscribe, Principal::Remote { .. } | Principal::System) => true,
             (Deed::Steer(_) | Deed::Report, _) => has(Authority::Steer),
             (Deed::Decide(..) | Deed::RevokeRule(_), _) => has(Authority::Approve),
             _ => has(Authority::Manage),

@@ -29,7 +29,7 @@ pub enum Manner {
 }
 
 /// Names a push in its outcome.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Default, Clone, PartialEq)]
 pub struct Ticket {
     pub(super) to: RecipientId,
     pub(super) number: u64,
@@ -47,4 +47,16 @@ pub enum Outcome {
     /// The address is gone for good. A device is dropped; a channel gets nothing more until its
     /// address changes, it is tested or the daemon starts again.
     Dead(String),
+}
+
+impl Outcome {
+    /// Why it was not sent.
+    pub fn failure(&self) -> Option<&str> {
+        match self {
+            Self::Sent(_) => None,
+            Self::Retry { reason, .. } | Self::Rejected(reason) | Self::Dead(reason) => {
+                Some(reason)
+            }
+        }
+    }
 }

@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::id::TokenId;
 
 /// A channel's name in config, or a name made for a device. It is shown, so it holds no secret.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RecipientId(pub String);
 
 /// Channels come in `Settings::channels`, and devices by `Command::RegisterDevice`. Either is told

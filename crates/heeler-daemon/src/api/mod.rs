@@ -2,6 +2,7 @@
 
 mod ask;
 mod authority;
+mod channel;
 mod daemon;
 mod door;
 mod enter;
@@ -22,6 +23,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use heeler_core::api::{self, Route};
 use heeler_core::authority::Principal;
+use heeler_core::notice;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, UnixListener};
 
@@ -74,6 +76,11 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::CreateLink>())
         .merge(route::<api::ListNeeds>())
         .merge(route::<api::ListAudit>())
+        .merge(route::<notice::AddChannel>())
+        .merge(route::<notice::ListChannels>())
+        .merge(route::<notice::TestChannel>())
+        .merge(route::<notice::RemoveChannel>())
+        .merge(route::<notice::RegisterPush>())
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))

@@ -73,7 +73,7 @@ impl Daemon {
 
     /// Puts the config file in force as it is now.
     pub(super) fn reconfigure(&self) -> Result<Config, Refusal> {
-        let config = Config::load(&self.home)?;
+        let config = self.config.load()?;
         self.mailbox.tell(Command::Configure(Box::new(config.settings(&self.home))));
         Ok(config)
     }

@@ -7,16 +7,19 @@ use heeler_core::refusal::{Code, Refusal};
 use serde::de::DeserializeOwned;
 
 /// A missing file is an empty one.
-pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Refusal> {
-    let text = match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
-        Err(error) => {
-            let refusal =
-                Code::BadConfig.because(format!("cannot read {}: {error}", path.display()));
-            return Err(refusal.hint("it must be a readable UTF-8 file"));
-        }
-        Ok(text) => text,
-    };
+pub fn text(path: &Path) -> Result<String, Refusal> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        read => read.map_err(|error| {
+            Code::BadConfig
+                .because(format!("cannot read {}: {error}", path.display()))
+                .hint("it must be a readable UTF-8 file")
+        }),
+    }
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Refusal> {
+    let text = text(path)?;
     toml::from_str(&text).map_err(|error| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
         let line = before.matches('\n').count() + 1;

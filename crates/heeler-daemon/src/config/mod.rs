@@ -1,7 +1,9 @@
-//! The user's config. It is read again for each run and session, so an edit needs no restart.
+//! The user's config. An edit is in force from the next command on, with no restart.
 
 mod agents;
+mod channels;
 mod file;
+mod live;
 mod mcp;
 mod repository;
 mod value;
@@ -16,10 +18,13 @@ use heeler_core::budget::Price;
 use heeler_core::refusal::Refusal;
 use heeler_core::settings::{Approvals, Settings};
 use heeler_home::Home;
+use heeler_notify::Channel;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use agents::AgentEntry;
+pub use channels::{ChannelName, Channels, ExpoEntry, with_channel, without_channel};
+pub use live::LiveConfig;
 pub use repository::Ceilings;
 use value::{CapsEntry, Dollars, Origin, Span};
 
@@ -40,6 +45,10 @@ pub struct Config {
     budget: Budget,
     prices: BTreeMap<String, Price>,
     tiers: BTreeMap<String, Tier>,
+    channels: BTreeMap<ChannelName, Channel>,
+    /// Whether the desktop is a channel without an entry. Unset, it is where there is one.
+    desktop: Option<bool>,
+    expo: ExpoEntry,
     /// Only `--remote` would read it, which this version refuses.
     #[serde(rename = "cluster")]
     _cluster: IgnoredAny,
@@ -120,7 +129,7 @@ impl Config {
             public_url: self.server.public_url.clone().map(|origin| origin.0),
             allowance: self.mcp.allowance(),
             permission_tool: self.permission_tool.clone(),
-            channels: Vec::new(),
+            channels: self.channels().named.iter().map(|(name, it)| it.recipient(name)).collect(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
             utc_offset_seconds: jiff::tz::TimeZone::system()
                 .to_offset(jiff::Timestamp::now())

@@ -87,6 +87,9 @@ impl Engine {
                 None => messages.recv().ok(),
             };
             self.probe_store();
+            if self.store_error.is_none() {
+                self.own.extend(self.world.reconfiguration());
+            }
             if let Some(slept) = self.clock.jump() {
                 self.take(Call::own(Command::Woke(slept)));
             }

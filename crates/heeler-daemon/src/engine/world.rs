@@ -9,7 +9,6 @@ use heeler_core::authority::Principal;
 use heeler_core::batch::{Batch, Effect};
 use heeler_core::command::Command;
 use heeler_core::id::{Owner, RunId};
-use heeler_core::notice::Outcome;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::script::{Key, WorkflowRef};
 use heeler_core::{Core, schema};
@@ -46,6 +45,15 @@ impl World {
         self.daemon.mailbox.tell(command);
     }
 
+    /// Puts the config in force, if its file has been edited.
+    pub(super) fn reconfiguration(&self) -> Option<Command> {
+        let Daemon { config, home, .. } = &self.daemon;
+        // The fault itself is not logged, as it may quote a credential.
+        let warn = |_: &Refusal| tracing::warn!("the config has a fault, so its edit is ignored");
+        let config = config.is_edited().then(|| config.load())?.inspect_err(warn).ok()?;
+        Some(Command::Configure(Box::new(config.settings(home))))
+    }
+
     /// Gives the commands that answer effects on the spot.
     pub(super) fn perform(&mut self, batch: Batch, core: &Core) -> Vec<Command> {
         let answers =
@@ -78,10 +86,7 @@ impl World {
             Effect::Note(session, note) => self.daemon.transcripts.note(session, note),
             Effect::Consult { owner, ask, or_deny } => self.consult(owner, *ask, or_deny, core),
             Effect::Retire(owner) => self.retire(owner),
-            Effect::Deliver(push) => {
-                let outcome = Outcome::Rejected("no channel can deliver it".into());
-                return Some(Command::Delivered(push.ticket, outcome));
-            }
+            Effect::Deliver(push) => _ = self.runtime.spawn(self.daemon.clone().deliver(*push)),
             Effect::Disconnect(token) => _ = self.daemon.signals.revoked.send(token),
         }
         None

@@ -132,7 +132,8 @@ impl Client {
 
     async fn post<R: Route>(&self, route: &R) -> Result<Response, Miss> {
         let socket = SocketPath::new(&self.home.socket()).map_err(|_| Miss::Absent)?;
-        let http = reqwest::Client::builder().no_proxy().unix_socket(socket.path()).build()?;
+        let http =
+            heeler_notify::client_without_tls().no_proxy().unix_socket(socket.path()).build()?;
         let url = format!("http://localhost/api/{}", R::NAME);
         let mut request = http.post(url).json(route);
         if let Some(guest) = self.guest {

@@ -6,6 +6,7 @@ mod asks;
 mod attach;
 mod audit;
 mod cancel;
+mod channel;
 mod check;
 mod daemon;
 mod demo;
@@ -84,6 +85,7 @@ pub enum Command {
     Deny(deny::DenyArgs),
     Answer(answer::AnswerArgs),
     Rules(rules::RulesArgs),
+    Channel(channel::ChannelArgs),
     Open(open::OpenArgs),
     Pair(pair::PairArgs),
     Devices(devices::DevicesArgs),
@@ -126,6 +128,7 @@ impl Command {
             Self::Deny(args) => as_client(ui, args, deny::cmd_deny),
             Self::Answer(args) => as_client(ui, args, answer::cmd_answer),
             Self::Rules(args) => as_client(ui, args, rules::cmd_rules),
+            Self::Channel(args) => as_client(ui, args, channel::cmd_channel),
             Self::Open(args) => as_client(ui, args, open::cmd_open),
             Self::Pair(args) => as_client(ui, args, pair::cmd_pair),
             Self::Devices(args) => as_client(ui, args, devices::cmd_devices),

@@ -132,7 +132,7 @@ fn loopback_needs_a_token_and_its_own_host_and_origin() {
     let token = home.json("token create --scope observe")["token"].as_str().unwrap().to_owned();
     let url = home.json("daemon status")["url"].as_str().unwrap().to_owned();
     let status = |route: &str, headers: &[(&str, &str)]| {
-        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let client = heeler_notify::client_without_tls().no_proxy().build().unwrap();
         let call = client.post(format!("{url}/api/{route}"));
         let call = headers.iter().fold(call, |call, (name, value)| call.header(*name, *value));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();

@@ -56,7 +56,7 @@ impl Device {
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let client = heeler_notify::client_without_tls().no_proxy().build().unwrap();
         let request = client.request(method, format!("{}{path}", self.url));
         self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value))
     }

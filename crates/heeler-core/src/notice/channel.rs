@@ -1,0 +1,99 @@
+//! Channels and devices as people and the API describe them.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Category, QuietHours, RecipientId, StuckMinutes};
+
+/// A table under `[channels]` in config. It holds credentials, so it has no `Debug`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ChannelEntry {
+    pub kind: ChannelKind,
+    pub url: Option<String>,
+    /// Sent as a bearer token.
+    pub token: Option<String>,
+    pub events: Option<BTreeSet<Category>>,
+    pub stuck_minutes: Option<StuckMinutes>,
+    pub quiet_hours: Option<QuietHours>,
+    pub heartbeats: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChannelKind {
+    Desktop,
+    Ntfy,
+    Slack,
+    Discord,
+    Webhook,
+}
+
+/// A channel or a device, without its address.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RecipientView {
+    pub name: RecipientId,
+    /// `None` for a device.
+    pub kind: Option<ChannelKind>,
+    pub events: BTreeSet<Category>,
+    pub stuck_minutes: Option<StuckMinutes>,
+    pub quiet_hours: Option<QuietHours>,
+}
+
+/// Writes the channel to config, and sends nothing.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AddChannel {
+    /// The kind, unless given.
+    pub name: Option<String>,
+    pub channel: ChannelEntry,
+}
+
+/// With devices.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListChannels {}
+
+/// Takes a device's name too. Answers once the test has been tried.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TestChannel {
+    pub name: String,
+}
+
+/// Takes a device's name too.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RemoveChannel {
+    pub name: String,
+}
+
+/// Registering a token again replaces what it asked for before.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RegisterPush {
+    /// An Expo push token.
+    pub token: String,
+    /// All of them, unless given.
+    pub events: Option<BTreeSet<Category>>,
+    pub stuck_minutes: Option<StuckMinutes>,
+    pub quiet_hours: Option<QuietHours>,
+}
+
+impl ChannelEntry {
+    pub fn new(kind: ChannelKind, url: Option<String>) -> Self {
+        Self {
+            kind,
+            url,
+            token: None,
+            events: None,
+            stuck_minutes: None,
+            quiet_hours: None,
+            heartbeats: None,
+        }
+    }
+}
+
+impl fmt::Display for ChannelKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,97 @@
+//! The config file as the daemon last read it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use heeler_core::refusal::{Code, Refusal};
+use heeler_home::Home;
+use tempfile::NamedTempFile;
+
+use super::{Channels, Config};
+
+#[derive(Clone)]
+pub struct LiveConfig {
+    home: Home,
+    held: Arc<Mutex<Held>>,
+}
+
+#[derive(Default)]
+struct Held {
+    stamp: Option<Stamp>,
+    channels: Arc<Channels>,
+}
+
+/// Differs once a file has been written or replaced.
+#[derive(PartialEq)]
+struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl LiveConfig {
+    pub fn new(home: Home) -> Self {
+        Self { home, held: Arc::default() }
+    }
+
+    /// A file with a fault leaves the channels as they were.
+    pub fn load(&self) -> Result<Config, Refusal> {
+        let mut held = self.held();
+        held.stamp = self.stamp();
+        let config = Config::load(&self.home)?;
+        held.channels = config.channels().into();
+        Ok(config)
+    }
+
+    /// Costs one `stat`, so it can be asked before each batch, and no watcher is needed.
+    pub fn is_edited(&self) -> bool {
+        self.held().stamp != self.stamp()
+    }
+
+    pub fn channels(&self) -> Arc<Channels> {
+        self.held().channels.clone()
+    }
+
+    /// Replaces the file at once, with one that only the user can read.
+    pub fn edit(
+        &self,
+        change: impl FnOnce(&str) -> Result<String, Refusal>,
+    ) -> Result<(), Refusal> {
+        let _alone = self.held();
+        let path = self.home.config_file();
+        // A link, as into a folder of dotfiles, stays a link.
+        let path = path.canonicalize().unwrap_or(path);
+        let text = change(&super::file::text(&path)?)?;
+        replace(&path, &text).map_err(|error| {
+            Code::Store
+                .because(format!("cannot write {}: {error}", path.display()))
+                .hint("check its folder's permissions and free space")
+        })
+    }
+
+    fn held(&self) -> MutexGuard<'_, Held> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn stamp(&self) -> Option<Stamp> {
+        let file = fs::metadata(self.home.config_file()).ok()?;
+        Some(Stamp {
+            inode: file.ino(),
+            size: file.size(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        })
+    }
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    File::open(folder)?.sync_all()
+}
