@@ -6,6 +6,7 @@ mod error;
 mod flags;
 mod follow;
 mod mcp;
+mod top;
 mod ui;
 
 use std::process::ExitCode;

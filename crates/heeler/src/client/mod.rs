@@ -1,6 +1,7 @@
 //! The daemon's API over the home's Unix socket.
 
 mod attachment;
+mod changes;
 mod launch;
 mod watch;
 
@@ -16,6 +17,7 @@ use heeler_home::{Home, SocketPath};
 use reqwest::Response;
 
 pub use attachment::Attachment;
+pub use changes::Changes;
 
 use crate::error::cannot;
 

@@ -7,13 +7,14 @@ use futures_util::stream::{self, LocalBoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use heeler_core::api::{RunUpdate, WatchRun};
 use heeler_core::refusal::Refusal;
+use reqwest::Response;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, Lines};
 use tokio_util::io::StreamReader;
 
 use super::{Client, Miss, unreadable};
 
 /// Server-sent events.
-struct Events(Lines<Pin<Box<dyn AsyncBufRead>>>);
+pub(super) struct Events(Lines<Pin<Box<dyn AsyncBufRead>>>);
 
 struct Watch<'a> {
     client: &'a Client,
@@ -60,10 +61,7 @@ impl Watch<'_> {
     /// Gives the first event.
     async fn open(&mut self) -> Result<String, Refusal> {
         let open = async || {
-            let body = self.client.post(&self.route).await?.bytes_stream();
-            let reader: Pin<Box<dyn AsyncBufRead>> =
-                Box::pin(StreamReader::new(body.map_err(io::Error::other)));
-            let mut events = Events(reader.lines());
+            let mut events = Events::of(self.client.post(&self.route).await?);
             Ok((events.next().await.ok_or(Miss::Lost)?, events))
         };
         let (first, events) = self.client.retrying(true, open).await?;
@@ -73,8 +71,14 @@ impl Watch<'_> {
 }
 
 impl Events {
+    pub fn of(response: Response) -> Self {
+        let body = response.bytes_stream().map_err(io::Error::other);
+        let reader: Pin<Box<dyn AsyncBufRead>> = Box::pin(StreamReader::new(body));
+        Self(reader.lines())
+    }
+
     /// The next event's data; `None` once the stream has ended or broken.
-    async fn next(&mut self) -> Option<String> {
+    pub async fn next(&mut self) -> Option<String> {
         let mut data = String::new();
         loop {
             let line = self.0.next_line().await.ok()??;

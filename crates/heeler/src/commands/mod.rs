@@ -33,6 +33,7 @@ mod skip;
 mod start;
 mod stop;
 mod token;
+mod top;
 mod trust;
 mod wait;
 mod workflows;
@@ -86,6 +87,7 @@ pub enum Command {
     Answer(answer::AnswerArgs),
     Rules(rules::RulesArgs),
     Channel(channel::ChannelArgs),
+    Top(top::TopArgs),
     Open(open::OpenArgs),
     Pair(pair::PairArgs),
     Devices(devices::DevicesArgs),
@@ -129,6 +131,7 @@ impl Command {
             Self::Answer(args) => as_client(ui, args, answer::cmd_answer),
             Self::Rules(args) => as_client(ui, args, rules::cmd_rules),
             Self::Channel(args) => as_client(ui, args, channel::cmd_channel),
+            Self::Top(args) => as_client(ui, args, top::cmd_top),
             Self::Open(args) => as_client(ui, args, open::cmd_open),
             Self::Pair(args) => as_client(ui, args, pair::cmd_pair),
             Self::Devices(args) => as_client(ui, args, devices::cmd_devices),

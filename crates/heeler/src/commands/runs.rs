@@ -1,6 +1,6 @@
 use clap::Args;
 use heeler_core::api::ListRuns;
-use heeler_core::run::{Counts, RunView};
+use heeler_core::run::RunView;
 
 use crate::client::Client;
 use crate::error::Result;
@@ -22,17 +22,10 @@ pub async fn cmd_runs(ui: &Ui, client: &Client, args: RunsArgs) -> Result {
 }
 
 fn row(run: &RunView) -> [String; 7] {
-    let Counts { answered, total, failed, denied, dropped, .. } = run.counts;
-    let trouble: String =
-        [(failed, "failed"), (denied, "denied"), (dropped, "dropped"), (run.open_asks, "asking")]
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, word)| format!(", {count} {word}"))
-            .collect();
     [
         run.id.to_string(),
         ui::word(&run.state),
-        format!("{answered}/{total}{trouble}"),
+        ui::answered(run),
         ui::agent_of(run),
         ui::ago(run.started_at),
         run.conversation.as_ref().map_or_else(|| run.started_by(), |it| it.agent.clone()),

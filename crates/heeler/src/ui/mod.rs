@@ -30,7 +30,7 @@ use crate::error::{CommandError, Result};
 
 pub struct Ui {
     pub json: bool,
-    color: bool,
+    pub color: bool,
     ascii: bool,
     secrets: LazyLock<Secrets>,
     screen: RefCell<Screen>,

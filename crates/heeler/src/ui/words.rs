@@ -6,7 +6,7 @@ use heeler_core::ask::{AskView, Form, Verdict};
 use heeler_core::authority::LINK_LASTS;
 use heeler_core::card;
 use heeler_core::json::Json;
-use heeler_core::run::{Line, LineKind, RunView};
+use heeler_core::run::{Counts, Line, LineKind, RunView};
 use heeler_core::time::{Millis, Time};
 use heeler_core::usage::UsageView;
 use serde::Serialize;
@@ -68,6 +68,18 @@ pub fn spending(usage: &UsageView) -> String {
 pub fn agent_of(run: &RunView) -> String {
     let mixed = card::is_rehearsal(run) && run.models.iter().any(|model| *model != run.agent);
     if mixed { run.models.join(", ") } else { run.agent.clone() }
+}
+
+/// Such as `3/5, 1 failed`.
+pub fn answered(run: &RunView) -> String {
+    let Counts { answered, total, failed, denied, dropped, .. } = run.counts;
+    let trouble: String =
+        [(failed, "failed"), (denied, "denied"), (dropped, "dropped"), (run.open_asks, "asking")]
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!(", {count} {word}"))
+            .collect();
+    format!("{answered}/{total}{trouble}")
 }
 
 pub fn line_text(line: &Line) -> String {

@@ -20,5 +20,6 @@ mod run;
 mod sessions;
 mod store;
 mod terminal;
+mod top;
 mod usage;
 mod websocket;

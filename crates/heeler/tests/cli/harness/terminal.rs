@@ -15,16 +15,25 @@ pub struct Terminal<'a> {
 impl<'a> Terminal<'a> {
     /// Runs a shell line, then shows `[exit STATUS]`.
     pub fn open(home: &'a Home, columns: u32, line: &str) -> Self {
+        Self::sized(home, columns, 40, line)
+    }
+
+    pub fn sized(home: &'a Home, columns: u32, rows: u32, line: &str) -> Self {
         let terminal = Self { home, socket_folder: TempDir::new().unwrap() };
         let line = format!("trap : INT; {line}; echo \"[exit $?]\"; cat");
-        let columns = columns.to_string();
-        terminal.tmux(&["new-session", "-d", "-x", &columns, "-y", "40", "sh", "-c", &line]);
+        let (columns, rows) = (columns.to_string(), rows.to_string());
+        terminal.tmux(&["new-session", "-d", "-x", &columns, "-y", &rows, "sh", "-c", &line]);
         terminal
     }
 
     /// With what has scrolled off it, and wrapped lines joined.
     pub fn screen(&self) -> String {
         self.tmux(&["capture-pane", "-p", "-J", "-S", "-"]).trim_end().into()
+    }
+
+    pub fn has_color(&self) -> bool {
+        let styled = self.tmux(&["capture-pane", "-p", "-e"]);
+        ["31m", "32m", "33m", "36m", "38;"].iter().any(|code| styled.contains(&format!("[{code}")))
     }
 
     #[track_caller]
