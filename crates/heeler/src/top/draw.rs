@@ -199,7 +199,7 @@ fn wrapped(text: &str, lead: &str, area: Rect) -> Vec<Line<'static>> {
         let (mut row, mut used) = (String::new(), 0);
         for grapheme in line.styled_graphemes(Style::new()) {
             let width = text::width(grapheme.symbol);
-            if used + width > area.width.into() {
+            if used + width > usize::from(area.width) {
                 rows.push(std::mem::replace(&mut row, lead.into()).into());
                 used = lead.len();
             }
