@@ -14,7 +14,8 @@ use crate::authority::{AuditEntry, Conversation, LinkKind, Mode, RuleView, Token
 use crate::id::{RunId, Stem};
 use crate::json::{self, Json};
 use crate::need::NeedsView;
-use crate::notice::{self, DeliveryView, NoticeView, RecipientView};
+use crate::notice::{self, DeliveryView, Hush, NoticeView, RecipientView, Subject};
+use crate::oversight::Tiding;
 use crate::run::{Line, RunView};
 use crate::session::SessionView;
 use crate::time::Time;
@@ -69,6 +70,9 @@ routes! {
     "channel.test": notice::TestChannel => DeliveryView,
     "channel.remove": notice::RemoveChannel => RecipientView,
     "push.register": notice::RegisterPush => RecipientView,
+    "notice.hush": HushSubject => HushView,
+    "notice.hushes": ListHushes => Vec<HushView>,
+    "report": Tiding => (),
     "trust.set": Trust => PathBuf,
 }
 
@@ -372,6 +376,24 @@ pub struct ListAudit {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ListNotices {
     pub limit: Option<u32>,
+}
+
+/// Snoozes or mutes a subject, and all that is part of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct HushSubject {
+    /// Of a run, a session or a notice; or a workspace's absolute path.
+    pub id: String,
+    /// `None` ends either.
+    pub hush: Option<Hush>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListHushes {}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HushView {
+    pub subject: Subject,
+    pub hush: Option<Hush>,
 }
 
 /// Lets a directory's own agent settings load, or stops that. Answers with its real path.

@@ -8,10 +8,11 @@ use crate::authority::AuditEntry;
 use crate::budget::Day;
 use crate::id::{AskId, Owner, RunId, SessionId, TokenId};
 use crate::json::Json;
-use crate::notice::Push;
+use crate::notice::{Entry, Push};
 use crate::run::{Claim, RunView, ScriptId};
 use crate::script::{Key, Program, Settlement, WorkflowRef};
 use crate::session::{Note, SessionView};
+use crate::table::Row;
 use crate::time::Time;
 use crate::{machine, work};
 
@@ -34,6 +35,10 @@ pub enum Event {
     /// The day's new total.
     Day(Day),
     Audit(Box<AuditEntry>),
+    /// What the rules or the outbox now remember.
+    Row(Row),
+    /// Replaces the entry of the same episode.
+    Notice(Box<Entry>),
 }
 
 #[derive(Debug)]

@@ -12,8 +12,8 @@ use crate::digest::Digest;
 use crate::id::{AskId, Owner, RuleId, RunId, SessionId, TokenId};
 use crate::json::Json;
 use crate::machine;
-use crate::notice::{Outcome, Recipient, RecipientId, Ticket};
-use crate::oversight::Reading;
+use crate::notice::{Hush, Outcome, Recipient, RecipientId, Subject, Ticket};
+use crate::oversight::{Reading, Tiding};
 use crate::refusal::{Code, Refusal};
 use crate::run::{Claim, NewRun, Resumption, ScriptId};
 use crate::script::{Key, Output, Workflow};
@@ -56,6 +56,9 @@ pub enum Command {
     /// Sends one recipient a notice about `Subject::Inbox`, at once and whatever the hour. It is
     /// tried once, and the inbox says how that went.
     TestRecipient(RecipientId),
+    /// `None` ends a snooze or a mute.
+    Hush(Subject, Option<Hush>),
+    Tiding(Box<Tiding>),
     /// Pauses every run and ends every agent, as the daemon is about to stop.
     Stop,
 
@@ -112,7 +115,8 @@ impl Command {
             Self::Enter(_) => Deed::Enter,
             Self::Trust { .. } => Deed::Trust,
             Self::RegisterDevice(_) | Self::DropDevice(_) => Deed::Subscribe,
-            Self::TestRecipient(_) => Deed::ManageNotices,
+            Self::TestRecipient(_) | Self::Hush(..) => Deed::ManageNotices,
+            Self::Tiding(_) => Deed::Report,
             Self::Stop => Deed::StopDaemon,
             Self::Configure(_)
             | Self::Recover { .. }
@@ -171,6 +175,8 @@ impl Core {
             Command::RegisterDevice(device) => self.register_device(*device, by)?,
             Command::DropDevice(device) => self.drop_device(&device, by)?,
             Command::TestRecipient(recipient) => self.send_test(recipient)?,
+            Command::Hush(subject, hush) => self.hush(subject, hush),
+            Command::Tiding(tiding) => self.take_tiding(*tiding, by)?,
             Command::Stop => self.stop_everything(),
             Command::Configure(settings) => self.configure(*settings),
             Command::Recover { held } => self.recover(held),
@@ -181,8 +187,8 @@ impl Core {
             Command::Answer(claim, answer) => self.take_answer(claim, answer),
             Command::Report(report) => self.take_report(report),
             Command::Retired(owner) => self.note_retired(owner),
-            Command::Delivered(ticket, outcome) => self.note_delivery(&ticket, outcome),
-            Command::Probed(reading) => self.take_reading(reading),
+            Command::Delivered(ticket, outcome) => self.outbox.settle(&ticket, outcome, self.now),
+            Command::Probed(reading) => self.rules.read(reading, self.now),
             Command::Watched(run, watched) => self.note_watched(run, watched),
         }
         Ok(())

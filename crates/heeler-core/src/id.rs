@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
+
 /// Crockford's base 32, which has no letters that look like digits.
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const LENGTH: u32 = 10;
@@ -20,6 +22,11 @@ pub struct Stem(u64);
 impl Stem {
     pub fn new(random: u64) -> Self {
         Self(random % 32u64.pow(LENGTH))
+    }
+
+    /// The same for the same value.
+    pub fn of(value: &impl Serialize) -> Self {
+        Self::new(Digest::of(value).0.iter().fold(0, |bits, byte| bits << 8 | u64::from(*byte)))
     }
 }
 

@@ -24,6 +24,7 @@ pub mod script;
 pub mod session;
 pub mod settings;
 mod state;
+pub mod table;
 pub mod text;
 pub mod time;
 mod timer;

@@ -92,6 +92,7 @@ impl Core {
             Event::TokenCreated { token, .. } => ("mint a token", token.id.to_string()),
             Event::TokenRevoked(token) => {
                 self.effect(Effect::Disconnect(*token));
+                self.drop_devices_of(*token);
                 ("revoke a token", token.to_string())
             }
             Event::Trusted { directory, trusted } => {
@@ -125,6 +126,9 @@ impl Core {
             quota,
             guesses: if reset.is_some() { 0 } else { guessed + 1 },
         };
+        if quota {
+            self.tell_quota(agent, &hold);
+        }
         self.record_machine(Event::Held { agent: agent.into(), hold: Some(hold) });
         self.watch_holds();
     }
@@ -138,6 +142,11 @@ impl Core {
 
     pub(crate) fn watch_holds(&mut self) {
         self.may_admit = true;
+        let holds = self.machine.holds.iter();
+        let reset = holds.filter(|(_, hold)| hold.guesses == 0 && hold.until <= self.now);
+        for agent in reset.map(|(agent, _)| agent.clone()).collect::<Vec<_>>() {
+            self.end_quota(agent);
+        }
         let ends = self.machine.holds.values().map(|hold| hold.until);
         if let Some(earliest) = ends.filter(|until| *until > self.now).min() {
             self.timers.set(Timer::Hold, earliest);

@@ -56,7 +56,7 @@ impl Core {
         }
     }
 
-    fn runs_under_way(&self) -> Vec<RunId> {
+    pub(crate) fn runs_under_way(&self) -> Vec<RunId> {
         self.runs().filter(|run| run.is_under_way()).map(|run| run.id).collect()
     }
 }

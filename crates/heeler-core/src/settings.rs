@@ -10,6 +10,7 @@ use crate::agent::{Agent, Tier};
 use crate::authority::Allowance;
 use crate::budget::Price;
 use crate::notice::Recipient;
+use crate::oversight::Tuning;
 use crate::usage::{Caps, Usd};
 
 #[derive(Debug, Clone)]
@@ -41,6 +42,7 @@ pub struct Settings {
     pub public_url: Option<String>,
     pub allowance: Allowance,
     pub permission_tool: Option<Vec<String>>,
+    pub oversight: Tuning,
     pub channels: Vec<Recipient>,
     /// heeler's own store and config.
     pub private: Vec<PathBuf>,
@@ -81,6 +83,7 @@ impl Default for Settings {
             public_url: None,
             allowance: Allowance::default(),
             permission_tool: None,
+            oversight: Tuning::default(),
             channels: Vec::new(),
             private: Vec::new(),
             utc_offset_seconds: 0,

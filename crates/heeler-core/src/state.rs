@@ -9,6 +9,8 @@ use crate::batch::{Batch, Effect, Event, Listing};
 use crate::budget::Day;
 use crate::id::{Owner, RequestId, RunId, SessionId};
 use crate::machine::{self, Machine};
+use crate::notice::Outbox;
+use crate::oversight::Rules;
 use crate::run::{Request, Run};
 use crate::session::Session;
 use crate::settings::Settings;
@@ -21,7 +23,8 @@ const LINGER: Duration = Duration::from_secs(5);
 
 /// The driver's contract:
 ///
-/// 1. Make one with [`Core::new`], [`restore`](Core::restore) all live work, then hand it
+/// 1. Make one with [`Core::new`], [`restore`](Core::restore) all live work and then
+///    [`restore_oversight`](Core::restore_oversight), and hand it
 ///    [`Command::Recover`](crate::command::Command::Recover).
 /// 2. [`handle`](Core::handle) any number of commands, restoring first the work that they name.
 /// 3. [`take_batch`](Core::take_batch), commit it, and only then perform its effects, reply to
@@ -32,6 +35,8 @@ pub struct Core {
     pub(crate) machine: Machine,
     pub(crate) day: Day,
     pub(crate) works: BTreeMap<Owner, Work>,
+    pub(crate) rules: Rules,
+    pub(crate) outbox: Outbox,
     pub(crate) timers: Timers,
     pub(crate) random: fastrand::Rng,
     pub(crate) now: Time,
@@ -56,6 +61,8 @@ impl Core {
             machine: machine.into_iter().collect(),
             day,
             works: BTreeMap::new(),
+            rules: Rules::default(),
+            outbox: Outbox::default(),
             timers: Timers::default(),
             random: fastrand::Rng::with_seed(seed),
             now: Time::default(),
@@ -85,9 +92,10 @@ impl Core {
     }
 
     pub fn take_batch(&mut self) -> Batch {
-        while mem::take(&mut self.may_admit) {
+        while self.follow_rulings() | mem::take(&mut self.may_admit) {
             self.admit();
         }
+        self.flush_oversight();
         for owner in self.batch.changed.clone() {
             for owner in self.lineage(owner) {
                 self.note_liveness(owner);
@@ -115,6 +123,7 @@ impl Core {
         self.work_mut(owner).apply(&event, now);
         self.batch.changed.insert(owner);
         self.may_admit = true;
+        self.oversee(owner, &event);
         self.commit(Event::Work(owner, event));
     }
 

@@ -1,6 +1,6 @@
 //! Time as a plain value, so that deadlines survive a restart.
 
-use std::ops::Add;
+use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,14 @@ impl Add<Duration> for Time {
 
     fn add(self, duration: Duration) -> Self {
         Self(self.0.saturating_add(Millis::from(duration).0))
+    }
+}
+
+impl Sub<Duration> for Time {
+    type Output = Self;
+
+    fn sub(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub(Millis::from(duration).0))
     }
 }
 
@@ -63,7 +71,7 @@ impl std::fmt::Display for Millis {
 }
 
 /// Time that counts only while something runs.
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Stopwatch {
     counted: Duration,
     since: Option<Time>,

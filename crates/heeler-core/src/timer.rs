@@ -21,22 +21,37 @@ pub(crate) enum Timer {
     /// The earliest end of a provider's hold.
     Hold,
     Evict(Owner),
+    /// The earliest of the rules' and the outbox's own.
+    Oversight,
+    Heartbeats,
 }
 
-#[derive(Default)]
-pub(crate) struct Timers {
-    deadlines: BTreeMap<Timer, Time>,
-    in_order: BTreeSet<(Time, Timer)>,
+pub(crate) struct Timers<T = Timer> {
+    deadlines: BTreeMap<T, Time>,
+    in_order: BTreeSet<(Time, T)>,
 }
 
-impl Timers {
-    pub fn set(&mut self, timer: Timer, deadline: Time) {
+impl<T> Default for Timers<T> {
+    fn default() -> Self {
+        Self { deadlines: BTreeMap::new(), in_order: BTreeSet::new() }
+    }
+}
+
+impl<T: Copy + Ord> Timers<T> {
+    /// Sets it, unless it is set for sooner.
+    pub fn hasten(&mut self, timer: T, deadline: Time) {
+        if self.deadlines.get(&timer).is_none_or(|set| deadline < *set) {
+            self.set(timer, deadline);
+        }
+    }
+
+    pub fn set(&mut self, timer: T, deadline: Time) {
         self.clear(timer);
         self.deadlines.insert(timer, deadline);
         self.in_order.insert((deadline, timer));
     }
 
-    pub fn clear(&mut self, timer: Timer) {
+    pub fn clear(&mut self, timer: T) {
         if let Some(deadline) = self.deadlines.remove(&timer) {
             self.in_order.remove(&(deadline, timer));
         }
@@ -46,7 +61,7 @@ impl Timers {
         self.in_order.first().map(|(deadline, _)| *deadline)
     }
 
-    fn pop_due(&mut self, now: Time) -> Option<Timer> {
+    pub fn pop_due(&mut self, now: Time) -> Option<T> {
         let &(_, timer) = self.in_order.first().filter(|(deadline, _)| *deadline <= now)?;
         self.clear(timer);
         Some(timer)
@@ -65,6 +80,8 @@ impl Core {
                 Timer::Session(session) => self.check_on(session),
                 Timer::Gate(run, ask) => self.expire_gate(run, ask),
                 Timer::Hold => self.watch_holds(),
+                Timer::Oversight => self.rules.wake(self.now),
+                Timer::Heartbeats => self.send_heartbeats(),
                 Timer::Evict(owner) => self.evict(owner),
             }
         }

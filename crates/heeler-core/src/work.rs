@@ -17,6 +17,7 @@ use crate::id::{AskId, Owner, RuleId, SessionId};
 use crate::refusal::{Code, Refusal};
 use crate::run::{self, Run};
 use crate::session::{self, Session};
+use crate::text::Secrets;
 use crate::time::Time;
 use crate::usage::Caps;
 
@@ -56,6 +57,8 @@ pub struct Work {
     pub(crate) listed_live: bool,
     /// Its processes are being ended.
     pub(crate) retiring: bool,
+    /// Of its environment. They are never stored.
+    pub(crate) secrets: Secrets,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -101,6 +104,7 @@ impl Work {
             was_busy: false,
             listed_live: false,
             retiring: false,
+            secrets: Secrets::default(),
         }
     }
 

@@ -13,6 +13,7 @@ mod probe;
 mod serve;
 mod transcript;
 
+pub use config::tuning;
 pub use daemon::Daemon;
 pub use serve::serve;
 

@@ -25,3 +25,21 @@ CREATE INDEX paused_runs ON listings (seq) WHERE kind = 'run' AND view ->> 'stat
 CREATE TABLE days (number INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
 
 CREATE TABLE audit (seq INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
+
+-- What the oversight rules and the outbox remember. A starting daemon reads all of it.
+CREATE TABLE rows (
+    kind TEXT NOT NULL,
+    key  TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (kind, key)
+) STRICT;
+
+-- The inbox. A starting daemon reads only the live ones: open episodes and owed deliveries.
+CREATE TABLE notices (
+    episode INTEGER PRIMARY KEY,
+    id      TEXT NOT NULL,
+    live    INTEGER NOT NULL,
+    body    TEXT NOT NULL
+) STRICT;
+CREATE INDEX notices_by_id ON notices (id);
+CREATE INDEX live_notices ON notices (episode) WHERE live;

@@ -1,6 +1,7 @@
 //! The store: one SQLite file of events, and of the listings derived from them.
 
 mod column;
+mod notice;
 mod open;
 mod read;
 mod write;

@@ -92,7 +92,7 @@ impl Store {
         )
     }
 
-    fn column<T: DeserializeOwned>(
+    pub(crate) fn column<T: DeserializeOwned>(
         &self,
         sql: &str,
         values: impl Params,

@@ -3,6 +3,7 @@
 use heeler_core::batch::{Batch, Event, Listing};
 use heeler_core::id::Owner;
 use heeler_core::refusal::Refusal;
+use heeler_core::table::Row;
 use heeler_core::time::Time;
 use rusqlite::{Connection, ToSql, params};
 
@@ -57,6 +58,21 @@ fn append(connection: &Connection, at: Time, event: &Event) -> rusqlite::Result<
             connection,
             "INSERT OR REPLACE INTO days VALUES (?, ?)",
             params![day.number, AsJson(day)],
+        ),
+        Event::Row(Row { table, key, value: Some(value) }) => run(
+            connection,
+            "INSERT OR REPLACE INTO rows VALUES (?, ?, ?)",
+            params![table, key.text(), value.text()],
+        ),
+        Event::Row(Row { table, key, value: None }) => run(
+            connection,
+            "DELETE FROM rows WHERE kind = ? AND key = ?",
+            params![table, key.text()],
+        ),
+        Event::Notice(entry) => run(
+            connection,
+            "INSERT OR REPLACE INTO notices VALUES (?, ?, ?, ?)",
+            params![entry.episode, entry.id().to_string(), entry.is_live(), AsJson(entry)],
         ),
         Event::Audit(entry) => {
             run(connection, "INSERT INTO audit (body) VALUES (?)", params![AsJson(entry)])

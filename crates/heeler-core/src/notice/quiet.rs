@@ -79,3 +79,37 @@ impl From<QuietHours> for Written {
         Self { start: clock(hours.start), end: clock(hours.end), time_zone }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn time(text: &str) -> Time {
+        Time(text.parse::<Timestamp>().unwrap().as_millisecond() as u64)
+    }
+
+    #[test]
+    fn they_end_by_the_wall_clock_across_midnight_and_clock_changes() {
+        for (end, now, over) in [
+            ("07:00", "2027-01-15T21:59+01:00", None),
+            ("07:00", "2027-01-15T22:00+01:00", Some("2027-01-16T07:00+01:00")),
+            ("07:00", "2027-01-16T07:00+01:00", None),
+            ("07:00", "2027-03-27T23:00+01:00", Some("2027-03-28T07:00+02:00")),
+            ("07:00", "2027-10-30T23:00+02:00", Some("2027-10-31T07:00+01:00")),
+            // That night has no half past two.
+            ("02:30", "2027-03-27T23:00+01:00", Some("2027-03-28T03:00+02:00")),
+        ] {
+            let hours = QuietHours::new("22:00", end, "Europe/Oslo").unwrap();
+            assert_eq!(hours.end_after(time(now)), over.map(time), "at {now}");
+        }
+    }
+
+    #[test]
+    fn bad_values_are_refused() {
+        for (start, zone) in
+            [("24:00", "UTC"), ("late", "UTC"), ("07:00", "UTC"), ("22:00", "Mars")]
+        {
+            assert!(QuietHours::new(start, "07:00", zone).is_err(), "{start} in {zone}");
+        }
+    }
+}

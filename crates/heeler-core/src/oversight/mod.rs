@@ -3,10 +3,21 @@
 mod command;
 pub mod diagnostic;
 mod fact;
+mod feed;
 pub mod looping;
 mod reading;
+mod replay;
+mod report;
+mod rules;
 mod step;
+#[cfg(test)]
+mod tests;
+mod tuning;
 
 pub use fact::{Fact, Identity, Tie};
 pub use reading::{PullRequest, PullRequestState, Reading};
+pub use replay::{Replay, Replayed};
+pub use report::{News, Tiding};
+pub(crate) use rules::Rules;
 pub use step::{Step, StepKind};
+pub use tuning::{Remedy, Tuning};

@@ -48,6 +48,7 @@ impl Core {
     pub(crate) fn configure(&mut self, settings: Settings) {
         self.room = settings.free_room.saturating_add(self.load().all);
         (self.settings, self.may_admit) = (settings, true);
+        self.follow_settings();
     }
 
     fn load(&self) -> Load {

@@ -24,7 +24,9 @@ impl Core {
         if self[id].is_over() {
             return Err(already_over(id));
         }
-        self.pause(id, format!("{ON_REQUEST} {by}"));
+        if self[id].is_under_way() {
+            self.bring_to_rest(id, Rest::Paused(format!("{ON_REQUEST} {by}")));
+        }
         Ok(())
     }
 
@@ -40,6 +42,7 @@ impl Core {
     pub(crate) fn pause(&mut self, id: RunId, reason: String) {
         if self[id].is_under_way() {
             self.bring_to_rest(id, Rest::Paused(reason));
+            self.tell_pause(id);
         }
     }
 

@@ -185,6 +185,10 @@ impl Run {
         &self.requests[number as usize - 1]
     }
 
+    pub(crate) fn request_of(&self, key: Key) -> Option<u32> {
+        if let Pending::Request(number) = self.calls.get(&key)? { Some(*number) } else { None }
+    }
+
     pub(crate) fn has_request(&self, number: u32) -> bool {
         (1..=self.requests.len()).contains(&(number as usize))
     }

@@ -173,3 +173,9 @@ impl Request {
         crate::session::name_from(self.call.label.as_deref().unwrap_or(&self.call.prompt))
     }
 }
+
+impl Outcome {
+    pub(crate) fn is_done(&self) -> bool {
+        matches!(self, Self::Done)
+    }
+}

@@ -3,6 +3,7 @@
 //! This file holds a session's state. The transitions are in the files beside it.
 
 mod event;
+mod facts;
 mod note;
 mod report;
 mod show;
@@ -23,7 +24,7 @@ pub use event::Event;
 pub use start::NewSession;
 pub use view::*;
 
-use crate::agent::{Attempt, CallId, Decision, Failure, Order, Spec};
+use crate::agent::{Action, Attempt, CallId, Decision, Failure, Order, Spec};
 use crate::budget::Spend;
 use crate::id::{AskId, SessionId};
 use crate::text::{self, Secrets};
@@ -77,7 +78,7 @@ pub(crate) struct Stay {
     /// How much of `clock` the day's budget has counted.
     counted: Duration,
     // No event holds the rest. After a restart, the pool's reports rebuild it.
-    running_tools: BTreeSet<CallId>,
+    running_tools: BTreeMap<CallId, Action>,
     may_have_written: bool,
     retries_in_a_row: u32,
 }
@@ -156,9 +157,13 @@ impl Session {
         self.ending.is_none() && self.stay.as_ref().is_some_and(|stay| stay.suspended_at.is_none())
     }
 
+    pub(crate) fn is_asking(&self) -> bool {
+        !self.open_asks.is_empty()
+    }
+
     pub(crate) fn waits_for_person(&self) -> bool {
         match self.ending {
-            None => !self.open_asks.is_empty() || self.turn().is_none(),
+            None => self.is_asking() || self.turn().is_none(),
             Some(_) => !self.has_ended(),
         }
     }

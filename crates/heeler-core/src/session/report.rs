@@ -12,9 +12,13 @@ const PATIENCE: u32 = 3;
 impl Core {
     pub(crate) fn take_report(&mut self, report: Report) {
         let id = report.attempt.session;
+        let is_news = self.is_news(&report);
         for event in report.events {
             if self.session(id).is_none_or(|session| session.attempt() != Some(report.attempt)) {
                 return;
+            }
+            if is_news {
+                self.oversee_report(id, &event);
             }
             self.note_activity(id, &event);
             self.take_session_event(id, report.position, event);
@@ -94,7 +98,7 @@ impl Stay {
         match event {
             SessionEvent::Text(_) | SessionEvent::Thought(_) => {}
             SessionEvent::ToolStarted { call, action } => {
-                self.running_tools.insert(call.clone());
+                self.running_tools.insert(call.clone(), action.clone());
                 self.may_have_written |= matches!(action, Action::Command(_) | Action::Edit { .. });
             }
             SessionEvent::ToolEnded { call, .. } => _ = self.running_tools.remove(call),

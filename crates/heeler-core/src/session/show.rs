@@ -14,7 +14,8 @@ impl Core {
 
     pub fn running_sessions(&self) -> Vec<SessionView> {
         let running = self.works.values().flat_map(|work| work.running());
-        running.map(|session| self.view_of_session(session.id)).collect()
+        let own = running.map(|session| self.view_of_session(session.id));
+        own.chain(self.reported_sessions()).collect()
     }
 
     /// It is ending, and its processes are not gone yet.
@@ -80,7 +81,7 @@ impl Core {
 }
 
 impl Group {
-    fn of(status: Status, phase: Option<Phase>) -> Self {
+    pub(crate) fn of(status: Status, phase: Option<Phase>) -> Self {
         match (status, phase) {
             (Status::Running, Some(Phase::NeedsInput | Phase::WaitingPermission)) => {
                 Self::NeedsInput

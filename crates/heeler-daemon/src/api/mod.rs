@@ -8,6 +8,7 @@ mod door;
 mod enter;
 mod find;
 mod need;
+mod notice;
 mod place;
 mod run;
 mod session;
@@ -23,7 +24,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use heeler_core::api::{self, Route};
 use heeler_core::authority::Principal;
-use heeler_core::notice;
+use heeler_core::oversight::Tiding;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, UnixListener};
 
@@ -76,11 +77,15 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::CreateLink>())
         .merge(route::<api::ListNeeds>())
         .merge(route::<api::ListAudit>())
-        .merge(route::<notice::AddChannel>())
-        .merge(route::<notice::ListChannels>())
-        .merge(route::<notice::TestChannel>())
-        .merge(route::<notice::RemoveChannel>())
-        .merge(route::<notice::RegisterPush>())
+        .merge(route::<heeler_core::notice::AddChannel>())
+        .merge(route::<heeler_core::notice::ListChannels>())
+        .merge(route::<heeler_core::notice::TestChannel>())
+        .merge(route::<heeler_core::notice::RemoveChannel>())
+        .merge(route::<heeler_core::notice::RegisterPush>())
+        .merge(route::<api::ListNotices>())
+        .merge(route::<api::HushSubject>())
+        .merge(route::<api::ListHushes>())
+        .merge(route::<Tiding>())
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))

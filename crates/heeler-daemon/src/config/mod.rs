@@ -15,6 +15,7 @@ use std::num::NonZeroU32;
 use heeler_agents::{adapter, free_memory};
 use heeler_core::agent::Tier;
 use heeler_core::budget::Price;
+use heeler_core::oversight::Tuning;
 use heeler_core::refusal::Refusal;
 use heeler_core::settings::{Approvals, Settings};
 use heeler_home::Home;
@@ -40,6 +41,7 @@ pub struct Config {
     agents: BTreeMap<String, AgentEntry>,
     pub server: Server,
     pub mcp: mcp::Mcp,
+    oversight: Tuning,
     limits: Limits,
     retry: Retry,
     budget: Budget,
@@ -94,6 +96,11 @@ impl Default for Server {
     }
 }
 
+/// What the config says about the oversight rules.
+pub fn tuning(home: &Home) -> Result<Tuning, Refusal> {
+    Ok(Config::load(home)?.oversight)
+}
+
 impl Config {
     pub fn load(home: &Home) -> Result<Self, Refusal> {
         let mut config: Self = file::read(&home.config_file())?;
@@ -130,6 +137,7 @@ impl Config {
             allowance: self.mcp.allowance(),
             permission_tool: self.permission_tool.clone(),
             channels: self.channels().named.iter().map(|(name, it)| it.recipient(name)).collect(),
+            oversight: self.oversight.clone(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
             utc_offset_seconds: jiff::tz::TimeZone::system()
                 .to_offset(jiff::Timestamp::now())

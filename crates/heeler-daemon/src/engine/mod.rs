@@ -53,7 +53,7 @@ impl Engine {
     pub fn restore(store: Store, settings: Settings, world: World) -> Result<Self, Refusal> {
         world.drop_stray_environments(&store.live_owners()?);
         Ok(Self {
-            core: restored_core(&store, settings)?,
+            core: restored_core(&store, settings, &world)?,
             store,
             store_error: None,
             world,
@@ -130,6 +130,7 @@ impl Engine {
             // The file must be there before the commit, and a refused caller must not replace it.
             let busy = owner.filter(|owner| self.core.work(*owner).is_some_and(Work::is_busy));
             if let Some((owner, environment)) = busy.zip(call.environment) {
+                self.core.learn_secrets(owner, &environment);
                 self.world
                     .save_environment(owner, &environment)
                     .inspect_err(|it| self.fail(it.clone()))?;
@@ -164,8 +165,8 @@ impl Engine {
     fn fail(&mut self, refusal: Refusal) {
         tracing::error!("{}", refusal.in_full());
         self.store_error = Some(refusal);
-        self.core =
-            restored_core(&self.store, self.core.settings().clone()).unwrap_or_else(|refusal| {
+        self.core = restored_core(&self.store, self.core.settings().clone(), &self.world)
+            .unwrap_or_else(|refusal| {
                 tracing::error!("{}", refusal.in_full());
                 process::exit(1)
             });
@@ -181,10 +182,14 @@ impl Engine {
     }
 }
 
-fn restored_core(store: &Store, settings: Settings) -> Result<Core, Refusal> {
+fn restored_core(store: &Store, settings: Settings, world: &World) -> Result<Core, Refusal> {
     let seed = getrandom::u64().expect("the system has a source of randomness");
     let mut core = Core::new(settings, store.machine()?, store.last_day()?, seed);
-    store.live_owners()?.into_iter().try_for_each(|owner| load(&mut core, store, owner))?;
+    for owner in store.live_owners()? {
+        load(&mut core, store, owner)?;
+        core.learn_secrets(owner, &world.environment(owner).unwrap_or_default());
+    }
+    core.restore_oversight(&store.rows()?, store.live_notices()?, now())?;
     Ok(core)
 }
 

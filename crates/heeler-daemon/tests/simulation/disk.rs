@@ -35,7 +35,7 @@ impl Disk {
                 }
                 Event::Machine(event) => self.machine.push(event.clone()),
                 Event::Day(day) => self.day = *day,
-                Event::Audit(_) => {}
+                Event::Audit(_) | Event::Row(_) | Event::Notice(_) => {}
             }
         }
         self.live = batch.liveness.last().map_or(self.live, |(_, live)| *live);

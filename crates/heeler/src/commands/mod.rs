@@ -13,15 +13,19 @@ mod demo;
 mod deny;
 mod devices;
 mod handover;
+mod inbox;
 mod interrupt;
 mod logs;
 mod ls;
 mod mcp;
+mod mute;
 mod new;
 mod open;
 mod pair;
 mod pause;
 mod rename;
+mod replay;
+mod report;
 mod resume;
 mod retry;
 mod rules;
@@ -30,6 +34,7 @@ mod runs;
 mod send;
 mod show;
 mod skip;
+mod snooze;
 mod start;
 mod stop;
 mod token;
@@ -91,6 +96,11 @@ pub enum Command {
     Open(open::OpenArgs),
     Pair(pair::PairArgs),
     Devices(devices::DevicesArgs),
+    Inbox(inbox::InboxArgs),
+    Snooze(snooze::SnoozeArgs),
+    Mute(mute::MuteArgs),
+    Report(report::ReportArgs),
+    Replay(replay::ReplayArgs),
     Token(token::TokenArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
@@ -135,6 +145,11 @@ impl Command {
             Self::Open(args) => as_client(ui, args, open::cmd_open),
             Self::Pair(args) => as_client(ui, args, pair::cmd_pair),
             Self::Devices(args) => as_client(ui, args, devices::cmd_devices),
+            Self::Inbox(args) => as_client(ui, args, inbox::cmd_inbox),
+            Self::Snooze(args) => as_client(ui, args, snooze::cmd_snooze),
+            Self::Mute(args) => as_client(ui, args, mute::cmd_mute),
+            Self::Report(args) => as_client(ui, args, report::cmd_report),
+            Self::Replay(args) => replay::cmd_replay(ui, args),
             Self::Token(args) => as_client(ui, args, token::cmd_token),
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),

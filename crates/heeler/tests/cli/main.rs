@@ -13,6 +13,7 @@ mod devices;
 mod dialect;
 mod failures;
 mod needs;
+mod notices;
 mod real_agents;
 mod recovery;
 mod resume;

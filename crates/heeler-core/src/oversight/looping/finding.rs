@@ -112,7 +112,7 @@ fn steps(stall: &Stall) -> Vec<String> {
 }
 
 /// A step in a few words.
-pub(super) fn label(step: &Step, subject: &str) -> String {
+pub fn label(step: &Step, subject: &str) -> String {
     let subject = brief(subject.trim_start().lines().next().unwrap_or_default(), LABEL);
     let speaks_for_itself =
         step.kind == StepKind::Shell || step.is_reported() || subject.starts_with(&step.tool);
@@ -120,7 +120,7 @@ pub(super) fn label(step: &Step, subject: &str) -> String {
 }
 
 /// Cuts between words, as half a secret could no longer be masked.
-fn brief(line: &str, bytes: usize) -> String {
+pub fn brief(line: &str, bytes: usize) -> String {
     if line.len() <= bytes {
         return line.into();
     }

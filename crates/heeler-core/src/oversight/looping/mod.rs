@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use attempt::Attempt;
 use episode::Episode;
 pub use finding::{Finding, Loop, LoopKind};
+pub(super) use finding::{brief, label};
 use history::History;
 pub use rules::Thresholds;
 

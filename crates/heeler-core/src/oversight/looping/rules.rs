@@ -1,6 +1,7 @@
 //! The ways in which attempts bring nothing. Each rule looks back from the newest attempt.
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Attempt, History, LoopKind};
 use crate::oversight::diagnostic::{Outcome, Purpose};
@@ -9,30 +10,48 @@ use crate::oversight::diagnostic::{Outcome, Purpose};
 const LONGEST_CYCLE: usize = 8;
 /// How many attempts make "lately".
 const LATELY: usize = 12;
+/// The history could not hold enough attempts for a larger one.
+const LARGEST_THRESHOLD: usize = 32;
 
 /// How many it takes. Three failures that are alike in every way are a loop; the less alike the
 /// attempts are, the more of them are needed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     /// Runs of one command with the same failure.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub same_failures: usize,
     /// Runs with the same errors while lines move or other output changes, or runs of different
     /// commands with the same failure.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub like_failures: usize,
     /// Time-outs in a row of one command. Those of different commands take two more.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub time_outs: usize,
     /// Edits in a row that failed, or tool calls in a row that were refused.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub refusals: usize,
     /// Rounds of one cycle.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub rounds: usize,
     /// Times that one edit is made.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub same_edits: usize,
     /// Times that a command gives a result which it gave before.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub known_results: usize,
     /// Stale attempts among the last twelve.
+    #[serde(deserialize_with = "count::<_, LATELY>")]
     pub stale_steps: usize,
     /// Pages in a row of one file or listing.
+    #[serde(deserialize_with = "count::<_, LARGEST_THRESHOLD>")]
     pub pages: usize,
+}
+
+fn count<'de, D: Deserializer<'de>, const MOST: usize>(from: D) -> Result<usize, D::Error> {
+    let given = i64::deserialize(from)?;
+    let fitting = usize::try_from(given).ok().filter(|count| (2..=MOST).contains(count));
+    fitting.ok_or_else(|| D::Error::custom(format!("this threshold is 2 to {MOST}, not {given}")))
 }
 
 impl Default for Thresholds {

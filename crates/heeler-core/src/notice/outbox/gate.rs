@@ -1,0 +1,72 @@
+//! Whether a delivery may go now, later or never.
+
+use std::time::Duration;
+
+use super::{Hush, Outbox};
+use crate::notice::{Audience, DeliveryState, Entry, Manner, Notice, Recipient};
+use crate::time::Time;
+
+pub(super) const ALERTS_AN_HOUR: usize = 20;
+
+pub(super) enum Gate {
+    Go(Manner),
+    Hold(&'static str, Time),
+    Skip(&'static str),
+}
+
+impl Outbox {
+    pub(super) fn gate(&self, entry: &Entry, to: &Recipient, now: Time) -> Gate {
+        const OVER: Gate = Gate::Skip("it was over before it was due");
+        let (notice, state) = (&entry.notice, entry.deliveries[&to.id].state);
+        if state == DeliveryState::Withdrawing {
+            return Gate::Go(Manner::Withdraw);
+        }
+        if notice.is_test() {
+            return Gate::Go(Manner::Alerting);
+        }
+        let is_over = entry.ended_at.is_some();
+        // An alert that only the channel kept waiting is still owed, unless it calls for an answer.
+        let is_moot = state == DeliveryState::Held
+            || notice.manner() == Manner::Silent
+            || entry.is_decided_ask();
+        match self.hindrance(notice, to, now) {
+            _ if is_over && is_moot => OVER,
+            Some(Gate::Hold(..)) if is_over => OVER,
+            hindrance => hindrance.unwrap_or(Gate::Go(notice.manner())),
+        }
+    }
+
+    fn hindrance(&self, notice: &Notice, to: &Recipient, now: Time) -> Option<Gate> {
+        let spare = |why, until| {
+            if notice.is_problem() { Gate::Hold(why, until) } else { Gate::Skip(why) }
+        };
+        let hushed = self.hush_on(notice, now).map(|hush| match hush {
+            Hush::Mute => Gate::Skip("its subject is muted"),
+            Hush::Snooze { until } => spare("its subject is snoozed", until),
+        });
+        hushed
+            .or_else(|| Some(Gate::Hold("not silent for long enough", patience(notice, to, now)?)))
+            .or_else(|| Some(spare("quiet hours", to.quiet_hours.as_ref()?.end_after(now)?)))
+            .or_else(|| {
+                let until = self.next_free_alert(to, now)?;
+                (notice.manner() == Manner::Alerting)
+                    .then_some(Gate::Hold("this hour's alerts are used up", until))
+            })
+    }
+
+    fn hush_on(&self, notice: &Notice, now: Time) -> Option<Hush> {
+        let subjects = std::iter::once(&notice.subject).chain(&notice.within);
+        subjects.filter_map(|it| self.hushes.get(it).copied()).find(|hush| hush.holds_at(now))
+    }
+
+    fn next_free_alert(&self, to: &Recipient, now: Time) -> Option<Time> {
+        let alerts = self.alerts.get(&to.id).filter(|alerts| alerts.len() >= ALERTS_AN_HOUR)?;
+        Some(*alerts.front()? + Duration::from_hours(1)).filter(|free| *free > now)
+    }
+}
+
+/// Until when the recipient would rather not hear of a silence.
+fn patience(notice: &Notice, to: &Recipient, now: Time) -> Option<Time> {
+    let Audience::Patient { since, usual } = notice.audience else { return None };
+    Some(since + to.stuck_minutes.map_or(usual.into(), Duration::from)).filter(|due| *due > now)
+}

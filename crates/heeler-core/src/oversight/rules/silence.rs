@@ -1,0 +1,223 @@
+//! What a silence means: a session is stuck or has finished, or a run has stalled.
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::watch::Stage;
+use super::{Due, Rules, Watch, wording};
+use crate::id::{RunId, SessionId};
+use crate::notice::{Audience, Category, Notice, Subject};
+use crate::oversight::diagnostic::Verdict;
+use crate::oversight::{Remedy, Tie};
+use crate::time::{Stopwatch, Time};
+
+const QUIET: Duration = Duration::from_mins(5);
+/// Whoever prompted a shorter turn has probably watched it.
+const SHORT_TURN: Duration = Duration::from_mins(1);
+/// A tool that reports need never say that it has ended.
+const FORGET_REPORTED: Duration = Duration::from_hours(24);
+
+/// How a run gets on. Only `stalled` is stored; its sessions give the rest.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Pace {
+    stalled: bool,
+    #[serde(skip)]
+    sessions: BTreeSet<SessionId>,
+    #[serde(skip)]
+    at_work: BTreeSet<SessionId>,
+    /// It runs only while a session is at work, so a wait on a person, a `sleep()` or a quota does
+    /// not count.
+    #[serde(skip)]
+    silence: Stopwatch,
+}
+
+/// Ten minutes to a session's fifteen: sooner, so that one notice covers all of its sessions.
+fn for_run(stuck: Duration) -> Duration {
+    stuck * 2 / 3
+}
+
+impl Rules {
+    /// The notice comes as early as any recipient wants it, unless heeler is to act on it.
+    fn stuck_after(&self) -> Duration {
+        let usual = self.tuning.stuck_minutes;
+        let sooner = self.fewest_minutes.filter(|_| self.tuning.on_stuck == Remedy::Notify);
+        sooner.map_or(usual, |sooner| sooner.min(usual)).into()
+    }
+
+    /// Brings a session's clocks and its timer into line with its state.
+    pub(super) fn wind(&mut self, id: SessionId, now: Time) {
+        let Some(watch) = self.sessions.jot(&id) else { return };
+        let (at_work, run) = (watch.is_at_work(), watch.run());
+        watch.silence.set_running(at_work || watch.is_settling(), now);
+        watch.turn.set_running(watch.is_mid_work(), now);
+        let watch = &self.sessions[&id];
+        let overdue = self.silence_left(watch, now).map(|left| now + left);
+        if let Some(deadline) = overdue.into_iter().chain(expiry(watch)).min() {
+            self.timers.hasten(Due::Session(id), deadline);
+        }
+        run.into_iter().for_each(|run| self.note_member(run, id, Some(at_work), now));
+    }
+
+    fn silence_left(&self, watch: &Watch, now: Time) -> Option<Duration> {
+        let is_covered =
+            || watch.run().and_then(|it| self.runs.get(&it)).is_some_and(|it| it.stalled);
+        let limit = if watch.is_settling() {
+            if watch.wound_up { Duration::ZERO } else { QUIET }
+        } else if watch.is_at_work() && !watch.stuck && !is_covered() {
+            self.stuck_after()
+        } else {
+            return None;
+        };
+        Some(limit.saturating_sub(watch.silence.read(now)))
+    }
+
+    pub(super) fn check_session(&mut self, id: SessionId, now: Time) {
+        let Some(watch) = self.sessions.get(&id) else { return };
+        match self.silence_left(watch, now) {
+            Some(Duration::ZERO) if watch.is_settling() => self.tell_ending(id, now),
+            Some(Duration::ZERO) => self.tell_stuck(id, now),
+            _ if expiry(watch).is_some_and(|expiry| expiry <= now) => self.forget(id, now),
+            _ => {}
+        }
+        self.wind(id, now);
+    }
+
+    fn tell_stuck(&mut self, id: SessionId, now: Time) {
+        let watch = &self.sessions[&id];
+        let silence = watch.silence.read(now);
+        let audience = patient(silence, self.tuning.stuck_minutes.into(), now);
+        let notice = Notice { audience, ..watch.stuck(id, silence) };
+        let done = self.remedy(id, self.tuning.on_stuck, notice);
+        self.sessions.save(&id);
+        match self.sessions.jot(&id) {
+            Some(watch) if done == Remedy::Nudge => watch.silence = Stopwatch::default(),
+            Some(watch) => watch.stuck = true,
+            None => {}
+        }
+    }
+
+    pub(super) fn tell_ending(&mut self, id: SessionId, now: Time) {
+        self.sessions.save(&id);
+        let Some(watch) = self.sessions.jot(&id) else { return };
+        let Stage::Over(message) = mem::replace(&mut watch.stage, Stage::Idle) else { return };
+        let notice = if watch.check.as_ref().is_some_and(|check| check.verdict == Verdict::Red) {
+            Some(watch.ended_red(id, message))
+        } else {
+            (watch.turn.read(now) > SHORT_TURN).then(|| watch.finished(id, message))
+        };
+        if watch.gone {
+            self.forget(id, now);
+        }
+        self.leave(&Subject::Session(id));
+        notice.into_iter().for_each(|notice| self.raise(notice));
+    }
+
+    pub fn begin_run(&mut self, run: RunId) {
+        self.runs.insert(run, Pace::default());
+        for category in [Category::Finished, Category::Failed, Category::Budget] {
+            self.end(Subject::Run(run), category);
+        }
+    }
+
+    pub fn end_run(&mut self, run: RunId, now: Time) {
+        let Some(pace) = self.runs.remove(&run) else { return };
+        pace.sessions.into_iter().for_each(|session| self.forget(session, now));
+        self.timers.clear(Due::Run(run));
+        self.end(Subject::Run(run), Category::Stuck);
+        self.leave(&Subject::Run(run));
+    }
+
+    /// `at_work` is `None` once the session is forgotten.
+    pub(super) fn note_member(
+        &mut self,
+        run: RunId,
+        session: SessionId,
+        at_work: Option<bool>,
+        now: Time,
+    ) {
+        let Some(pace) = self.runs.jot(&run) else { return };
+        for (set, belongs) in
+            [(&mut pace.sessions, at_work.is_some()), (&mut pace.at_work, at_work == Some(true))]
+        {
+            if belongs {
+                set.insert(session)
+            } else {
+                set.remove(&session)
+            };
+        }
+        self.wind_run(run, now);
+    }
+
+    pub fn note_progress(&mut self, run: RunId, now: Time) {
+        let Some(pace) = self.runs.jot(&run) else { return };
+        pace.silence = Stopwatch::default();
+        if mem::take(&mut pace.stalled) {
+            let no_longer_covered = pace.sessions.clone();
+            no_longer_covered.into_iter().for_each(|session| self.wind(session, now));
+            self.runs.save(&run);
+            self.end(Subject::Run(run), Category::Stuck);
+        }
+        self.wind_run(run, now);
+    }
+
+    fn wind_run(&mut self, run: RunId, now: Time) {
+        let Some(pace) = self.runs.jot(&run) else { return };
+        pace.silence.set_running(!pace.at_work.is_empty(), now);
+        if let Some(left) = self.stall_left(run, now) {
+            self.timers.hasten(Due::Run(run), now + left);
+        }
+    }
+
+    fn stall_left(&self, run: RunId, now: Time) -> Option<Duration> {
+        let pace = self.runs.get(&run).filter(|it| !it.stalled && !it.at_work.is_empty())?;
+        Some(for_run(self.stuck_after()).saturating_sub(pace.silence.read(now)))
+    }
+
+    pub(super) fn check_run(&mut self, run: RunId, now: Time) {
+        if self.stall_left(run, now) == Some(Duration::ZERO) {
+            self.tell_stall(run, now);
+        }
+        self.wind_run(run, now);
+    }
+
+    fn tell_stall(&mut self, run: RunId, now: Time) {
+        let pace = &self.runs[&run];
+        let silence = pace.silence.read(now);
+        let audience = patient(silence, for_run(self.tuning.stuck_minutes.into()), now);
+        let notice = Notice { audience, ..wording::stalled(run, silence) };
+        let untold: Vec<_> =
+            pace.at_work.iter().copied().filter(|id| !self.sessions[id].stuck).collect();
+        // Stored with all that they have reported, none of which is progress when it comes again.
+        pace.sessions.iter().for_each(|session| self.sessions.save(session));
+        let wanted = self.tuning.on_stuck;
+        let done: Vec<_> = untold.iter().map(|id| self.act(*id, wanted, &notice)).collect();
+        if done.contains(&Remedy::Nudge) {
+            for id in untold {
+                self.sessions.jot(&id).into_iter().for_each(|it| it.silence = Stopwatch::default());
+                self.wind(id, now);
+            }
+            return self.note_progress(run, now);
+        }
+        self.runs.edit(run).stalled = true;
+        if !untold.is_empty() {
+            self.raise(notice);
+        }
+    }
+
+    pub(super) fn excuse_runs(&mut self, slept: Duration) {
+        for run in self.runs.keys().copied().collect::<Vec<_>>() {
+            self.runs.jot(&run).into_iter().for_each(|pace| pace.silence.excuse(slept));
+        }
+    }
+}
+
+fn patient(silence: Duration, usual: Duration, now: Time) -> Audience {
+    Audience::Patient { since: now - silence, usual: usual.into() }
+}
+
+fn expiry(watch: &Watch) -> Option<Time> {
+    (watch.identity.tie == Tie::Reported).then(|| watch.active_at + FORGET_REPORTED)
+}

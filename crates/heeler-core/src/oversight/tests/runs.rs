@@ -1,0 +1,148 @@
+use super::*;
+use crate::agent::FailureClass;
+use crate::id::{RequestId, RunId};
+use crate::json::Json;
+use crate::notice::Category::{Budget, Failed, Finished, Stuck};
+use crate::notice::Subject;
+use crate::run::NewRun;
+use crate::script::{AgentCall, Call, Key, Meta, Output, Workflow};
+use crate::usage::{Caps, Usage};
+
+impl Rig {
+    /// With the sessions of its requests.
+    fn start_run<const N: usize>(&mut self, caps: Caps) -> (RunId, [SessionId; N]) {
+        let (name, description) = ("review".into(), String::new());
+        let meta = Meta { name, description, when_to_use: None, phases: Vec::new() };
+        let id = RunId(Stem::new(1));
+        let new = NewRun {
+            id,
+            charter: Charter { caps, ..charter() },
+            workflow: Workflow { path: "review.js".into(), source: "".into(), meta },
+            args: None,
+            agent: "mine".into(),
+            agent_types: [].into(),
+            limits: Default::default(),
+            tied: false,
+            conversation: None,
+        };
+        self.act(Principal::User, Command::StartRun(Box::new(new)));
+        let sessions = std::array::from_fn(|index| {
+            let call = AgentCall { prompt: format!("part {index}").into(), ..Default::default() };
+            self.output(Output::Call(Key(Digest::of(&index)), Call::Agent(Box::new(call))));
+            SessionId::Request(RequestId { run: id, number: index as u32 + 1 })
+        });
+        (id, sessions)
+    }
+
+    fn output(&mut self, output: Output) {
+        self.tell(Command::Script(self.script.unwrap(), vec![output]));
+    }
+}
+
+#[test]
+fn a_stall_is_one_notice_for_all_sessions_however_often_they_are_started_again() {
+    let mut rig = Rig::with(|it| it.attempts = 20);
+    let (run, sessions) = rig.start_run::<3>(Caps::default());
+    sessions.into_iter().for_each(|session| rig.say(session));
+    rig.pass(9);
+    assert_eq!(rig.alerts(), []);
+    rig.pass(2);
+    assert_eq!(rig.alerts(), [Stuck]);
+    rig.restart();
+    rig.pass(60);
+    assert_eq!(rig.alerts(), [Stuck]);
+    assert!(rig.prompts.len() > 9);
+    let notice = rig.last_alert();
+    assert_eq!((&notice.subject, &*notice.title), (&Subject::Run(run), "⚠ review stalled"));
+}
+
+#[test]
+fn a_silent_request_among_busy_ones_is_told_once() {
+    let mut rig = Rig::with(|it| it.stall = Duration::from_hours(9));
+    let (_, [silent, busy]) = rig.start_run(Caps::default());
+    for _ in 0..20 {
+        rig.say(busy);
+        rig.pass(1);
+    }
+    rig.end_turn(busy, "Done.");
+    rig.pass(60);
+    assert_eq!(rig.alerts(), [Stuck]);
+    assert_eq!(rig.last_alert().subject, Subject::Session(silent));
+}
+
+#[test]
+fn only_the_outcome_of_a_run_is_a_notice() {
+    for (output, category) in
+        [(Output::Returned(Json::null()), Finished), (Output::Threw("no".into()), Failed)]
+    {
+        let mut rig = Rig::new();
+        let (run, [good, bad]) = rig.start_run(Caps::default());
+        rig.pass(2);
+        rig.end_turn(good, "Done.");
+        rig.report(bad, SessionEvent::Broke(FailureClass::Permanent.because("refused")));
+        rig.pass(60);
+        assert_eq!(rig.alerts(), []);
+        rig.output(output);
+        assert_eq!(rig.alerts(), [category]);
+        assert!(rig.last_alert().body.ends_with(&format!("heeler show {run}")));
+        assert!(
+            !rig.entries().any(|entry| entry.is_live()) && rig.core.rules.sessions().count() == 0
+        );
+    }
+}
+
+#[test]
+fn a_pause_is_told_only_if_nobody_asked_for_it() {
+    let mut rig = Rig::new();
+    let (run, [_]) = rig.start_run(Caps::default());
+    rig.act(Principal::User, Command::PauseRun(run));
+    rig.pass(60);
+    assert_eq!(rig.alerts(), []);
+
+    let mut rig = Rig::new();
+    let (_, [session]) = rig.start_run(Caps::default());
+    rig.report(session, SessionEvent::Broke(FailureClass::Login.because("log in")));
+    assert_eq!(rig.alerts(), [Failed]);
+    assert!(rig.last_alert().body.contains("not logged in"));
+}
+
+#[test]
+fn each_budget_threshold_is_told_once() {
+    for (totals, told) in [(&[850, 900, 1000][..], 2), (&[1200], 1)] {
+        let mut rig = Rig::new();
+        let (_, [session]) = rig.start_run(Caps { tokens: Some(1000), ..Caps::default() });
+        for &output in totals {
+            rig.report(session, SessionEvent::Usage(Usage { output, ..Default::default() }));
+            rig.pass(1);
+            rig.restart();
+        }
+        assert_eq!(rig.alerts(), vec![Budget; told]);
+        assert_eq!(rig.last_alert().title, "✗ review · budget spent");
+    }
+}
+
+#[test]
+fn a_spent_quota_is_one_notice_and_no_stall() {
+    let mut rig = Rig::new();
+    let (_, [session]) = rig.start_run(Caps::default());
+    for minutes in [1, 2, 4, 8, 16] {
+        let spent = FailureClass::Quota { reset: None }.because("no quota");
+        rig.report(session, SessionEvent::Broke(spent));
+        rig.pass(minutes);
+    }
+    assert_eq!(rig.alerts(), [Budget]);
+    rig.end_turn(session, "Done.");
+    assert!(rig.entries().any(|it| it.view().category == Budget && !it.is_live()));
+}
+
+#[test]
+fn heartbeats_go_only_to_who_asks_and_replace_themselves() {
+    let wanting = Recipient { heartbeats: true, events: [].into(), ..channel("watch") };
+    let mut rig = Rig::with(|it| it.channels.push(wanting));
+    let (run, [_]) = rig.start_run(Caps::default());
+    rig.pass(2);
+    let beats = rig.pushes.iter().filter(|(_, push)| push.notice.subject == Subject::Run(run));
+    let beats: Vec<_> =
+        beats.map(|(_, it)| (&*it.to.id.0, it.manner, it.earlier.is_some())).collect();
+    assert_eq!(beats, [false, true, true, true].map(|again| ("watch", Manner::Silent, again)));
+}
