@@ -46,7 +46,8 @@ impl Core {
     pub(crate) fn drop_device(&mut self, id: &RecipientId, by: Principal) -> Result<(), Refusal> {
         let device = self.known_recipient(id)?;
         check_is_device(device)?;
-        if by.authority() < Authority::Manage && device.token != by.token() {
+        let may_drop_any = by.authority() >= Authority::Manage || by == Principal::System;
+        if !may_drop_any && device.token != by.token() {
             return Err(Code::Forbidden.because(format!("{by} did not register {id}")));
         }
         self.audit(by, "drop a device", id.to_string(), None, "");
