@@ -2,10 +2,12 @@
 //! that joins them.
 
 pub mod adapter;
+pub mod exec;
 pub mod keeper;
 mod os;
 mod pool;
 pub mod trace;
+pub mod worktree;
 
 pub use os::{Awake, free_memory, is_memory_critical};
 pub use pool::{Caller, Pool};

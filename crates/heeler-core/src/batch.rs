@@ -1,6 +1,7 @@
 //! What the core hands to its driver: events to commit, and effects to perform after that.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::agent::{Attempt, Order};
 use crate::ask::AskView;
@@ -14,6 +15,7 @@ use crate::script::{Key, Program, Settlement, WorkflowRef};
 use crate::session::{Note, SessionView};
 use crate::table::Row;
 use crate::time::Time;
+use crate::worktree::{Base, Task};
 use crate::{machine, work};
 
 #[derive(Debug, Default)]
@@ -70,6 +72,10 @@ pub enum Effect {
         claim: Claim,
         schema: Option<Json>,
     },
+    /// Answered by `Command::Answer`.
+    RehearseExec(Claim),
+    /// Answered by `Command::Git`.
+    Git(Arc<Base>, Task),
     Order(Attempt, Order),
     Note(SessionId, Note),
     /// Puts an ask to the permission tool. If `or_deny`, nobody else will decide it.

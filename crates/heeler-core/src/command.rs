@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::Core;
 use crate::agent::{Attempt, Report};
 use crate::api::Steer;
+use crate::apply::Change;
 use crate::ask::Verdict;
 use crate::authority::{Deed, Entry, Link, Principal, TokenView};
 use crate::digest::Digest;
@@ -20,6 +21,7 @@ use crate::script::{Key, Output, Workflow};
 use crate::session::NewSession;
 use crate::settings::Settings;
 use crate::time::Time;
+use crate::worktree::Done;
 
 #[derive(Debug, Clone)]
 pub enum Command {
@@ -38,6 +40,14 @@ pub enum Command {
         verdict: Verdict,
         binding: Option<String>,
     },
+    /// `change` is what the chosen patches come to now, and `hash` what the user has reviewed.
+    Apply {
+        owner: Owner,
+        change: Box<Change>,
+        hash: String,
+        branch: Option<String>,
+    },
+    Discard(Owner),
     RevokeRule(Owner, RuleId),
     CreateToken {
         token: TokenView,
@@ -81,6 +91,7 @@ pub enum Command {
     Answer(Claim, Json),
     Report(Report),
     Retired(Owner),
+    Git(Owner, Done),
     Delivered(Ticket, Outcome),
     Probed(Reading),
     /// Whether any client watches the run.
@@ -108,6 +119,7 @@ impl Command {
             }
             Self::Steer(id, _) | Self::ResumeSession(id, _) => Deed::Control(id.owner()),
             Self::Decide { owner, ask, .. } => Deed::Decide(*owner, *ask),
+            Self::Apply { owner, .. } | Self::Discard(owner) => Deed::Apply(*owner),
             Self::RevokeRule(owner, _) => Deed::RevokeRule(*owner),
             Self::CreateToken { .. } => Deed::MintToken,
             Self::RevokeToken(_) => Deed::RevokeToken,
@@ -127,6 +139,7 @@ impl Command {
             | Self::Answer(..)
             | Self::Report(_)
             | Self::Retired(_)
+            | Self::Git(..)
             | Self::Delivered(..)
             | Self::Probed(_)
             | Self::Watched(..) => Deed::Drive,
@@ -162,6 +175,10 @@ impl Core {
             Command::Decide { owner, ask, verdict, binding } => {
                 self.decide(owner, ask, verdict, binding.as_deref(), by)?;
             }
+            Command::Apply { owner, change, hash, branch } => {
+                self.apply_reviewed(owner, *change, &hash, branch, by)?;
+            }
+            Command::Discard(owner) => self.discard(owner, by)?,
             Command::RevokeRule(owner, rule) => self.revoke_rule(owner, rule, by),
             Command::CreateToken { token, hash } => {
                 self.administer(machine::Event::TokenCreated { token, hash }, by);
@@ -186,6 +203,7 @@ impl Core {
             Command::Loaded { run, key, workflow } => self.take_workflow(run, key, workflow),
             Command::Answer(claim, answer) => self.take_answer(claim, answer),
             Command::Report(report) => self.take_report(report),
+            Command::Git(owner, done) => self.take_done(owner, done),
             Command::Retired(owner) => self.note_retired(owner),
             Command::Delivered(ticket, outcome) => self.outbox.settle(&ticket, outcome, self.now),
             Command::Probed(reading) => self.rules.read(reading, self.now),

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod api;
+pub mod apply;
 pub mod ask;
 pub mod attach;
 pub mod authority;
@@ -10,6 +11,7 @@ pub mod budget;
 pub mod card;
 pub mod command;
 pub mod digest;
+pub mod exec;
 pub mod id;
 pub mod json;
 pub mod machine;
@@ -30,5 +32,6 @@ pub mod time;
 mod timer;
 pub mod usage;
 pub mod work;
+pub mod worktree;
 
 pub use state::Core;

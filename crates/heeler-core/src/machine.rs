@@ -19,6 +19,8 @@ use crate::timer::Timer;
 pub(crate) struct Machine {
     pub tokens: Tokens,
     trusted: BTreeSet<PathBuf>,
+    /// Digests of the worktree set-ups that the user has approved.
+    setups: BTreeSet<Digest>,
     /// By agent.
     holds: BTreeMap<String, Hold>,
 }
@@ -41,6 +43,7 @@ pub enum Event {
     LinkOffered(Link),
     LinkUsed(Digest),
     Trusted { directory: PathBuf, trusted: bool },
+    SetupApproved(Digest),
     Held { agent: String, hold: Option<Hold> },
 }
 
@@ -55,6 +58,7 @@ impl Machine {
             Event::LinkUsed(link) => _ = self.tokens.links.remove(&link),
             Event::Trusted { directory, trusted: true } => _ = self.trusted.insert(directory),
             Event::Trusted { directory, trusted: false } => _ = self.trusted.remove(&directory),
+            Event::SetupApproved(digest) => _ = self.setups.insert(digest),
             Event::Held { agent, hold: Some(hold) } => _ = self.holds.insert(agent, hold),
             Event::Held { agent, hold: None } => _ = self.holds.remove(&agent),
         }
@@ -62,6 +66,10 @@ impl Machine {
 
     pub fn trusts(&self, directory: &Path) -> bool {
         directory.ancestors().any(|folder| self.trusted.contains(folder))
+    }
+
+    pub fn approves_setup(&self, digest: &Digest) -> bool {
+        self.setups.contains(digest)
     }
 
     pub fn hold(&self, agent: &str, now: Time) -> Option<&Hold> {
@@ -100,6 +108,7 @@ impl Core {
             }
             Event::LinkOffered(link) => ("make a link", format!("{:.12}", link.hash)),
             Event::LinkUsed(link) => ("use a link", format!("{link:.12}")),
+            Event::SetupApproved(digest) => ("approve a set-up", digest.to_string()),
             Event::Held { agent, .. } => ("hold", agent.clone()),
         };
         self.audit(by, action, subject, None, "");

@@ -19,7 +19,10 @@ impl Core {
             self.recover_run(run, held.is_some());
         }
         let owners: Vec<Owner> = self.works.keys().copied().collect();
-        owners.into_iter().for_each(|owner| self.recover_asks(owner));
+        for owner in owners {
+            self.recover_asks(owner);
+            self.redraw(owner);
+        }
         self.recover_rehearsals();
         self.watch_holds();
     }
@@ -35,7 +38,7 @@ impl Core {
             return self.fail_attempt(attempt.session, gone);
         }
         for order in session.standing_orders() {
-            self.effect(Effect::Order(attempt, order));
+            self.order(attempt.session, order);
         }
         self.watch_session(attempt.session);
     }

@@ -14,6 +14,7 @@ use crate::ask::Form;
 use crate::digest::Digest;
 use crate::json::Json;
 use crate::time::Millis;
+use crate::worktree::Head;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Workflow {
@@ -61,6 +62,8 @@ pub struct Key(pub Digest);
 pub enum Output {
     /// Given for every call, also for one whose settlement is already known.
     Call(Key, Call),
+    /// Names several heads at once, before the first call that builds on them.
+    Merge(Digest, Vec<Head>),
     Phase(String),
     Log(String),
     /// A task or item became `null`, by a throw or by a `null` stage. The text says which and why.
@@ -102,6 +105,12 @@ pub struct AgentCall {
     pub timeout: Option<Millis>,
     /// The innermost `pipeline` or `parallel` around the call.
     pub scope: Option<Scope>,
+    /// What its worktree starts from, merged. With any of these it is isolated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub heads: Vec<Head>,
+    /// For `exec()`: the prompt is a command, with this time-out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exec: Option<Millis>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -149,5 +158,8 @@ pub struct Settlement {
     pub outcome: Result<Json, String>,
     /// The request changed files.
     pub wrote: bool,
+    /// What later calls build on, if the request was isolated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<Head>,
     pub budget: Reading,
 }

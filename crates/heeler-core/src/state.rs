@@ -93,6 +93,7 @@ impl Core {
 
     pub fn take_batch(&mut self) -> Batch {
         while self.follow_rulings() | mem::take(&mut self.may_admit) {
+            self.batch.changed.clone().into_iter().for_each(|owner| self.tend_worktrees(owner));
             self.admit();
         }
         self.flush_oversight();
@@ -155,7 +156,9 @@ impl Core {
     /// Ancestors stay, as their descendants' spending counts against them.
     fn is_live(&self, owner: Owner) -> bool {
         self.work(owner).is_some_and(|work| {
-            work.is_busy() || work.children.iter().any(|child| self.is_live(*child))
+            work.is_busy()
+                || work.open_asks().next().is_some()
+                || work.children.iter().any(|child| self.is_live(*child))
         })
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Core;
 use crate::agent::{Agents, Profile};
-use crate::ask::{Ask, Closure};
+use crate::ask::{Ask, Blocked, Closure};
 use crate::authority::{Policy, Principal, RuleView};
 use crate::budget::Spend;
 use crate::id::{AskId, Owner, RuleId, SessionId};
@@ -20,6 +20,7 @@ use crate::session::{self, Session};
 use crate::text::Secrets;
 use crate::time::Time;
 use crate::usage::Caps;
+use crate::worktree::{self, Isolation, Worktrees};
 
 /// How deep agents may start agents, whatever their files allow.
 const MAX_DEPTH: usize = 4;
@@ -36,6 +37,7 @@ pub struct Charter {
     pub starter: Principal,
     /// Nobody will decide an ask.
     pub unattended: bool,
+    pub isolation: Isolation,
 }
 
 #[derive(Debug)]
@@ -52,6 +54,7 @@ pub struct Work {
     running: BTreeSet<SessionId>,
     pub(crate) asks: BTreeMap<AskId, Ask>,
     open_asks: BTreeSet<(Time, AskId)>,
+    pub(crate) worktrees: Worktrees,
     /// What the last batch said of it.
     pub(crate) was_busy: bool,
     pub(crate) listed_live: bool,
@@ -78,6 +81,7 @@ pub enum Event {
     AskOpened(Box<Ask>),
     AskClosed(AskId, Closure),
     Run(run::Event),
+    Worktrees(worktree::Event),
     Session(SessionId, session::Event),
 }
 
@@ -101,6 +105,7 @@ impl Work {
             running: BTreeSet::new(),
             asks: BTreeMap::new(),
             open_asks: BTreeSet::new(),
+            worktrees: Worktrees::default(),
             was_busy: false,
             listed_live: false,
             retiring: false,
@@ -142,18 +147,25 @@ impl Work {
                 self.index_ask(*id, at);
             }
             Event::Run(event) => match (&mut self.run, event, self.owner) {
-                (Some(run), ..) => run.apply(event, at),
+                (Some(run), ..) => {
+                    run.apply(event, at);
+                    if matches!(event, run::Event::Resumed { .. }) {
+                        self.worktrees.outdate();
+                    }
+                }
                 (None, run::Event::Started(plan), Owner::Run(id)) => {
                     self.run = Some(Run::new(id, plan, at));
                 }
                 (None, ..) => {}
             },
+            Event::Worktrees(event) => self.worktrees.apply(event),
             Event::Session(id, event) => self.apply_to_session(*id, event, at),
         }
     }
 
     fn apply_to_session(&mut self, id: SessionId, event: &session::Event, at: Time) {
         let session = self.sessions.entry(id).or_insert_with(|| Session::new(id, at));
+        self.worktrees.note_session(id, event);
         let before = session.spent;
         session.apply(event, at);
         self.spent.revise(&before, &session.spent);
@@ -184,11 +196,12 @@ impl Work {
         self.charter.starter.agent()
     }
 
-    /// Something of its own goes on, or waits for a person.
+    /// Something of its own goes on, or waits for a person. An offer to apply holds up nothing.
     pub fn is_busy(&self) -> bool {
         self.run.as_ref().is_some_and(Run::is_busy)
             || !self.running.is_empty()
-            || !self.open_asks.is_empty()
+            || self.open_asks().any(|ask| ask.blocks != Blocked::Apply)
+            || self.awaits_git()
     }
 
     pub(crate) fn running(&self) -> impl Iterator<Item = &Session> {
@@ -209,8 +222,10 @@ impl Core {
         let Some(parent) = by.agent() else { return Ok(charter) };
         let limits = &self[parent].charter;
         let forbidden = |why: String| Err(Code::Forbidden.because(why));
-        if !charter.directory.starts_with(&limits.directory) {
-            let own = limits.directory.display();
+        let worktrees = limits.isolation.base().ok().map(|base| &base.folder);
+        let home = worktrees.filter(|_| limits.isolation.all).unwrap_or(&limits.directory);
+        if !worktrees.into_iter().chain([home]).any(|it| charter.directory.starts_with(it)) {
+            let own = home.display();
             return forbidden(format!(
                 "an agent can start work only inside its own directory, {own}"
             ));

@@ -39,7 +39,7 @@ impl Home {
     }
 
     pub fn create(&self) -> io::Result<()> {
-        [self.keepers(), self.transcripts(), self.environments()]
+        [self.keepers(), self.transcripts(), self.environments(), self.worktrees()]
             .iter()
             .try_for_each(|path| DirBuilder::new().recursive(true).mode(0o700).create(path))
     }
@@ -76,6 +76,11 @@ impl Home {
 
     pub fn transcripts(&self) -> PathBuf {
         self.private().join("transcripts")
+    }
+
+    /// Agents work here, so it is not private.
+    pub fn worktrees(&self) -> PathBuf {
+        self.state.join("worktrees")
     }
 
     fn environments(&self) -> PathBuf {

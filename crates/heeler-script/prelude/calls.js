@@ -1,4 +1,4 @@
-// The globals that wait for the host: `agent`, `ask`, `sleep` and timers.
+// The globals that wait for the host: `agent`, `exec`, `ask`, `sleep` and timers.
 
 /** @typedef {Record<string, unknown>} Options */
 
@@ -153,6 +153,23 @@ function clearTimeout(timer) {
   host.abandon(timer);
 }
 
-async function exec() {
-  throw new Error("exec() is not available in this version of heeler; have an agent run it");
+const EXEC_TIMEOUT = 600_000;
+
+/**
+ * @param {unknown} command
+ * @param {Options} options
+ * @param {string | undefined} phase
+ */
+function execute(command, options, phase) {
+  if (typeof command !== "string" || !command.trim() || command.includes("\0")) {
+    throw new TypeError("exec() needs a shell command, as a string");
+  }
+  const settings = stringify({
+    label: options.label == null ? undefined : toLine(options.label),
+    phase,
+    worktree: options.isolation === "worktree",
+    exec: millisOption(options, "timeoutMs") ?? EXEC_TIMEOUT,
+  });
+  const text = bounded("the command", command, MAX_PROMPT).toWellFormed();
+  return host.agent(scope, text, settings, undefined);
 }

@@ -21,14 +21,16 @@ function globalsFor(args, child) {
     host.log(toLine(`${child ? `[${child}] ` : ""}${tag}${values.map(display).join(" ")}`));
   };
   const print = printer("");
+  /** @type {(make: typeof request) => (text: unknown, options?: Options | null) => Promise<unknown>} */
+  const inPhase = (make) => (text, options) =>
+    hostCall(() => {
+      const phase = options?.phase == null ? currentPhase : toLine(options.phase);
+      return make(text, options ?? {}, child ?? phase);
+    });
   return {
     args,
-    /** @type {(prompt: unknown, options?: Options | null) => Promise<unknown>} */
-    agent: (prompt, options) =>
-      hostCall(() => {
-        const phase = options?.phase == null ? currentPhase : toLine(options.phase);
-        return request(prompt, options ?? {}, child ?? phase);
-      }),
+    agent: inPhase(request),
+    exec: inPhase(execute),
     /** @param {unknown} title */
     phase(title) {
       if (!child) host.phase((currentPhase = display(title)));
@@ -98,7 +100,7 @@ async function start(workflow, args, mostEntries) {
   maxEntries = mostEntries;
   try {
     const globals = globalsFor(args === undefined ? args : parse(args));
-    const shared = { parallel, pipeline, budget, ask, sleep, exec, setTimeout, clearTimeout };
+    const shared = { parallel, pipeline, budget, ask, sleep, setTimeout, clearTimeout };
     Object.assign(globalThis, globals, shared);
     host.returned(exported("the result", await host.compile(workflow)(globals, hooks)()));
   } catch (error) {

@@ -9,4 +9,4 @@ mod source;
 
 pub use engine::{STACK_BYTES, Script};
 pub use library::{DECLARATIONS, Entry, Library, folders};
-pub use source::{named_agents, parse, read};
+pub use source::{named_agents, parse, plainly_isolates, read};

@@ -21,6 +21,9 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == "keeper") {
         return heeler_agents::keeper::main();
     }
+    if std::env::args_os().nth(1).is_some_and(|word| word == "keeper-shell") {
+        return heeler_agents::exec::main();
+    }
     let cli = Cli::parse();
     let ui = Ui::new(cli.json);
     match cli.command.run(&ui) {

@@ -34,6 +34,8 @@ pub struct Launch {
 }
 
 pub const FILES: &str = "{heeler-files}";
+/// In a launch's `command`, heeler's own program.
+pub const HEELER: &str = "{heeler}";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Reuse {
@@ -51,6 +53,7 @@ pub enum Dialect {
     Opencode,
     Gemini,
     Acp,
+    Shell,
 }
 
 /// What a launch depends on besides its spec.
@@ -105,6 +108,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         Protocol::Claude => claude::launch(spec, around),
         Protocol::Acp => acp::launch(spec, around),
         Protocol::Codex => codex::launch(spec, around),
+        Protocol::Shell => Ok(crate::exec::launch()),
         Protocol::External | Protocol::Rehearsal => {
             Err(format!("{} has no process for heeler to start", spec.agent.name))
         }
@@ -114,6 +118,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
 /// The adapter for a process that has not been spoken to yet.
 pub fn adapter(launch: &Launch) -> Box<dyn Adapter> {
     match launch.dialect {
+        Dialect::Shell => Box::<crate::exec::Shell>::default(),
         Dialect::Claude => Box::<claude::Claude>::default(),
         Dialect::Codex => Box::new(rpc::Client::new(codex::Codex::new(launch))),
         Dialect::Opencode | Dialect::Gemini | Dialect::Acp => {
@@ -130,6 +135,6 @@ pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
         }
         Protocol::Acp => acp::vendor_command(agent, vendor_id),
         Protocol::Codex => Some(codex::vendor_command(&agent.command, vendor_id)),
-        Protocol::External | Protocol::Rehearsal => None,
+        Protocol::External | Protocol::Rehearsal | Protocol::Shell => None,
     }
 }

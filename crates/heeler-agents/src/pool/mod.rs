@@ -7,6 +7,7 @@ mod caller;
 mod checkout;
 mod conversation;
 mod driver;
+mod errand;
 mod paths;
 mod plan;
 mod process;
@@ -44,7 +45,7 @@ const CLOSED_POSITION: u64 = BROKE_POSITION + 1;
 #[derive(Clone)]
 pub struct Pool {
     calls: mpsc::UnboundedSender<Call>,
-    keepers: Keepers,
+    shared: Arc<Shared>,
 }
 
 /// What the roster and the drivers have in common.
@@ -70,22 +71,21 @@ impl Pool {
         let revival = Revival::open(&home)?;
         let (calls, called) = mpsc::unbounded_channel();
         let (news, heard) = mpsc::unbounded_channel();
-        let keepers = Keepers::default();
         let report = Box::new(report);
-        let shared = Arc::new(Shared { home, heeler, report, news, keepers: keepers.clone() });
+        let shared = Arc::new(Shared { home, heeler, report, news, keepers: Keepers::default() });
 
         let folders = Folder::all(&shared.home)?.into_iter().zip(0..);
         let adoptions: JoinSet<_> =
             folders.map(|(folder, id)| Driver::adopt(Arc::clone(&shared), id, folder)).collect();
         let drivers: io::Result<Vec<_>> = adoptions.join_all().await.into_iter().collect();
-        let roster = Roster::new(shared, drivers?.into_iter().flatten());
+        let roster = Roster::new(Arc::clone(&shared), drivers?.into_iter().flatten());
         let held = roster.attempts();
         tokio::spawn(roster.run(called, heard));
         tokio::spawn(async move {
             tokio::time::sleep(SETTLED).await;
             revival.reset()
         });
-        Ok((Self { calls, keepers }, held))
+        Ok((Self { calls, shared }, held))
     }
 
     /// Orders take effect in the order of these calls.
@@ -112,7 +112,7 @@ impl Pool {
 
     /// Whose process this is, by the nearest keeper above it.
     pub fn caller(&self, pid: u32) -> Caller {
-        self.keepers.caller(pid)
+        self.shared.keepers.caller(pid)
     }
 }
 

@@ -8,8 +8,13 @@ use heeler_core::api::Environment;
 use heeler_core::id::Owner;
 
 use super::Shared;
-use crate::adapter::{self, FILES, Launch, Reuse, Surroundings};
+use super::paths::resolve;
+use crate::adapter::{self, FILES, HEELER, Launch, Reuse, Surroundings};
 use crate::keeper::{Folder, Job, Link};
+
+/// With these, git in a worktree would work on the user's checkout.
+const NAME_THE_CHECKOUT: [&str; 4] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
 pub struct Plan {
     pub owner: Owner,
@@ -34,6 +39,11 @@ impl Plan {
             launch.reuse = Reuse::Never;
         }
         Ok(Self { owner, launch, directory: spec.directory.clone(), environment })
+    }
+
+    pub fn for_errand(shared: &Shared, owner: Owner, directory: PathBuf) -> io::Result<Self> {
+        let environment = shared.home.environment(owner)?;
+        Ok(Self { owner, launch: crate::exec::launch(), directory, environment })
     }
 
     /// A process started for one of them is as good for the other.
@@ -64,8 +74,14 @@ impl Plan {
 
     fn job(&self, shared: &Shared, folder: &Folder) -> Job {
         let files = folder.files();
-        let fill = |text: &String| text.replace(FILES, &files.to_string_lossy());
+        let fill = |text: &String| match &**text {
+            HEELER => shared.heeler.to_string_lossy().into(),
+            _ => text.replace(FILES, &files.to_string_lossy()),
+        };
         let mut environment = self.environment.clone();
+        if self.directory.starts_with(resolve(&shared.home.worktrees())) {
+            environment.retain(|name, _| !NAME_THE_CHECKOUT.contains(&name.as_str()));
+        }
         for (name, value) in &self.launch.variables {
             match value {
                 Some(value) => environment.insert(name.clone(), fill(value)),

@@ -33,6 +33,8 @@ pub enum Protocol {
     Acp,
     External,
     Rehearsal,
+    /// Runs the commands of `exec()`.
+    Shell,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -30,6 +30,9 @@ impl Core {
             return Err(refusal.hint("look at it again: heeler asks"));
         }
         let verdict = ask.fit(verdict)?;
+        if let (Subject::Apply(change), Verdict::Approve) = (&ask.subject, &verdict) {
+            self.check_can_land(owner, change)?;
+        }
         self.conclude(owner, id, verdict.clone(), by);
         if let Verdict::ApproveLike(Some(pattern)) = verdict {
             self.add_rule(owner, pattern, by);
@@ -61,6 +64,12 @@ impl Core {
             }
             (Blocked::Script(_), Owner::Session(_)) => {}
             (Blocked::Start(run), _) => self.settle_proposal(*run, verdict, by),
+            (Blocked::Setup, _) => self.decide_setup(owner, &verdict),
+            (Blocked::Apply, _) => {
+                if let (Subject::Apply(change), Verdict::Approve) = (ask.subject, verdict) {
+                    self.land(owner, change, None);
+                }
+            }
         }
     }
 

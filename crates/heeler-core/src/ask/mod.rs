@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use view::*;
 
 use crate::agent::{CallId, Permission, Question};
+use crate::apply::Change;
 use crate::authority::{Policy, Principal};
 use crate::digest::Digest;
 use crate::id::{AskId, RunId, SessionId};
@@ -37,6 +38,10 @@ pub enum Blocked {
     Script(Key),
     /// A guest's run, whose script has not started.
     Start(RunId),
+    /// Worktrees wait to be prepared.
+    Setup,
+    /// Only the change itself waits.
+    Apply,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +51,7 @@ pub enum Subject {
     Permission(Permission, Policy),
     Question(Question),
     Gate(Gate),
+    Apply(Change),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,12 +68,13 @@ impl Ask {
             Subject::Permission(..) => AskKind::Permission,
             Subject::Question(_) => AskKind::Question,
             Subject::Gate(_) => AskKind::Gate,
+            Subject::Apply(_) => AskKind::Apply,
         }
     }
 
     fn form(&self) -> Form {
         match &self.subject {
-            Subject::Permission(..) => Form::Approval,
+            Subject::Permission(..) | Subject::Apply(_) => Form::Approval,
             Subject::Question(question) => Form::Text(question.options.clone()),
             Subject::Gate(gate) => gate.form.clone(),
         }
@@ -76,7 +83,7 @@ impl Ask {
     pub(crate) fn session(&self) -> Option<SessionId> {
         match self.blocks {
             Blocked::Call { session, .. } => Some(session),
-            Blocked::Script(_) | Blocked::Start(_) => None,
+            Blocked::Script(_) | Blocked::Start(_) | Blocked::Setup | Blocked::Apply => None,
         }
     }
 

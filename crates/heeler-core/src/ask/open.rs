@@ -25,6 +25,10 @@ impl Core {
             return;
         }
         let call = permission.call.clone();
+        if let Some(gate) = self.rerun_gate(session) {
+            self.open(session.owner(), Blocked::Call { session, call }, Subject::Gate(gate), None);
+            return;
+        }
         let (verdict, decision) = match self.rule_on(session, &permission) {
             Ruling::Allow => ("allow", Decision::Allow),
             Ruling::Deny(why) => ("deny", Decision::Deny(why)),
@@ -119,7 +123,8 @@ impl Core {
     /// Sets going whatever may decide an open ask without a person.
     fn pursue(&mut self, owner: Owner, id: AskId) {
         let (work, ask) = (&self[owner], &self[owner].asks[&id]);
-        let unattended = work.charter.unattended;
+        // Changes keep, so somebody can decide on them later.
+        let unattended = work.charter.unattended && ask.blocks != Blocked::Apply;
         if matches!(ask.subject, Subject::Permission(..)) && self.settings.permission_tool.is_some()
         {
             let ask = Box::new(self.view_of_ask(work, ask));
@@ -165,13 +170,13 @@ impl Core {
         });
     }
 
-    fn withdraw(&mut self, owner: Owner, which: impl Fn(&Blocked) -> bool) {
+    pub(crate) fn withdraw(&mut self, owner: Owner, which: impl Fn(&Blocked) -> bool) {
         for id in self.open_asks_where(owner, |ask| which(&ask.blocks)) {
             self.record(owner, Event::AskClosed(id, Closure::Withdrawn));
         }
     }
 
-    pub(super) fn open_asks_where(&self, owner: Owner, which: impl Fn(&Ask) -> bool) -> Vec<AskId> {
+    pub(crate) fn open_asks_where(&self, owner: Owner, which: impl Fn(&Ask) -> bool) -> Vec<AskId> {
         self[owner].open_asks().filter(|ask| which(ask)).map(|ask| ask.id).collect()
     }
 }

@@ -36,6 +36,7 @@ impl Core {
         let detail = match &ask.subject {
             Subject::Permission(permission, policy) => permission.detail(policy),
             Subject::Question(question) => question.text.clone(),
+            Subject::Apply(change) => change.detail(work.owner),
             Subject::Gate(gate) => {
                 format!("{}\n\n{}", gate.question, gate.detail).trim_end().into()
             }
@@ -65,6 +66,7 @@ impl Ask {
             Subject::Permission(permission, _) => permission.title(),
             Subject::Question(question) => one_line(&question.text),
             Subject::Gate(gate) => one_line(&gate.question),
+            Subject::Apply(change) => change.title(),
         }
     }
 

@@ -32,6 +32,7 @@ pub enum AskKind {
     Permission,
     Question,
     Gate,
+    Apply,
 }
 
 /// What sort of reply an ask takes. Any ask can be denied.

@@ -18,6 +18,8 @@ pub enum Deed {
     /// Pause, resume, cancel, stop, retry or hand over.
     Control(Owner),
     Decide(Owner, AskId),
+    /// Apply or discard what its worktrees hold.
+    Apply(Owner),
     RevokeRule(Owner),
     MintToken,
     RevokeToken,
@@ -40,7 +42,10 @@ impl Deed {
     pub(crate) fn owner(self) -> Option<Owner> {
         match self {
             Self::Steer(session) => Some(session.owner()),
-            Self::Control(owner) | Self::Decide(owner, _) | Self::RevokeRule(owner) => Some(owner),
+            Self::Control(owner)
+            | Self::Decide(owner, _)
+            | Self::Apply(owner)
+            | Self::RevokeRule(owner) => Some(owner),
             _ => None,
         }
     }
@@ -51,6 +56,7 @@ impl Deed {
             Self::Steer(_) => "steer a session",
             Self::Control(_) => "stop or resume work that it did not start",
             Self::Decide(..) => "decide an ask",
+            Self::Apply(_) => "apply or discard changes",
             Self::RevokeRule(_) => "revoke a rule",
             Self::MintToken => "mint a token",
             Self::RevokeToken => "revoke a token",
@@ -73,7 +79,10 @@ impl Core {
             return Err(Code::NotFound.because(format!("no run or session is {owner}")));
         }
         let only_devices = self.settings.approvals == Approvals::Device
-            && matches!(deed, Deed::Decide(..) | Deed::MintToken | Deed::Link(LinkKind::Pair));
+            && matches!(
+                deed,
+                Deed::Decide(..) | Deed::Apply(_) | Deed::MintToken | Deed::Link(LinkKind::Pair)
+            );
         let has = |needed| by.authority() >= needed;
         let allowed = match (deed, by) {
             (Deed::Drive, _) => by == Principal::System,
@@ -93,7 +102,7 @@ impl Core {
             (_, Principal::User) if only_devices => false,
             (Deed::Subscribe, Principal::Remote { .. } | Principal::System) => true,
             (Deed::Steer(_) | Deed::Report, _) => has(Authority::Steer),
-            (Deed::Decide(..) | Deed::RevokeRule(_), _) => has(Authority::Approve),
+            (Deed::Decide(..) | Deed::Apply(_) | Deed::RevokeRule(_), _) => has(Authority::Approve),
             _ => has(Authority::Manage),
         };
         if allowed {

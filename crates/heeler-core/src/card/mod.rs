@@ -1,5 +1,6 @@
 //! Cards: a run in a few lines, for a live display or a notice.
 
+mod apply;
 mod feed;
 mod heartbeat;
 mod look;

@@ -14,6 +14,7 @@ impl Card {
         body.extend(look.facts(requests(&run.counts)));
         body.extend(look.facts(spending(&run.usage).chain(budget(run))));
         body.extend(run.models.iter().map(|model| look.line("  on ", model, "")));
+        body.extend(run.apply.iter().map(|it| look.line("  ", super::apply::standing(it), "")));
         body.extend(last_log(run, look));
         body.push(inspect_command(run));
         Self { title: look.line(glyph, &run.name, &after), body, tone }

@@ -61,6 +61,7 @@ fn review() -> RunView {
         models: vec!["claude (opus)".into()],
         open_asks: 0,
         last_log: Some("3 findings so far".into()),
+        apply: None,
         requests: None,
     }
 }

@@ -8,6 +8,7 @@ use crate::Core;
 use crate::agent::{Agent, Context, FailureClass, Profile, Protocol, Spec, Start};
 use crate::batch::Effect;
 use crate::budget::Room;
+use crate::exec::{REHEARSED, SHELL};
 use crate::id::{Owner, RequestId, RunId, SessionId};
 use crate::machine::Hold;
 use crate::session;
@@ -53,6 +54,10 @@ impl Core {
 
     fn load(&self) -> Load {
         let mut load = Load::default();
+        // Waiting a moment for a worktree is far quicker than making another.
+        for run in self.runs() {
+            load.busy.insert(run.id, self[Owner::Run(run.id)].worktrees.committing());
+        }
         for session in self.open_sessions() {
             load.all += 1;
             if !session.waits_for_person() {
@@ -155,22 +160,22 @@ impl Core {
     }
 
     /// Who works on a request and under which restrictions, or why nobody may.
-    fn staff(&self, id: RequestId) -> Result<(&Agent, Profile), String> {
+    pub(crate) fn staff(&self, id: RequestId) -> Result<(&Agent, Profile), String> {
         let (charter, call) = (&self[Owner::Run(id.run)].charter, &self[id].call);
-        let agent = charter.agents.get(&self[id].agent).map_err(|refusal| refusal.in_full())?;
+        let named = if call.exec.is_some() { &self[id.run].plan.agent } else { &*self[id].agent };
+        let agent = charter.agents.get(named).map_err(|refusal| refusal.in_full())?;
         if agent.protocol == Protocol::Rehearsal {
             return Ok((agent, Profile::default()));
         }
+        let agent = if call.exec.is_some() { &*SHELL } else { agent };
         let profile = match &call.agent_type {
             Some(name) => {
                 Profile::find(&self[id.run].plan.agent_types, name).map_err(|it| it.in_full())?
             }
             None => Profile::default(),
         };
-        if call.worktree || profile.worktree {
-            return Err(
-                "worktree isolation is not available in this version; remove `isolation`".into()
-            );
+        if self.is_isolated(SessionId::Request(id), &profile) {
+            charter.isolation.base().map_err(|refusal| refusal.in_full())?;
         }
         if profile.context == Context::Fork && charter.starter.agent().is_some() {
             return Err("a request cannot fork a conversation; remove `context: fork`".into());
@@ -198,7 +203,7 @@ impl Core {
             alone: request.alone,
             ..self.spec(Owner::Run(id.run), agent, profile)
         };
-        if request.claims > 1 && spec.start == Start::Fresh {
+        if request.claims > 1 && request.call.exec.is_none() && spec.start == Start::Fresh {
             self.log(id.run, LineKind::Note, format!("{} starts again", request.label()));
         }
         if self.session(session).is_none() {
@@ -224,6 +229,10 @@ impl Core {
 
     fn rehearse(&mut self, id: RequestId) {
         let request = &self[id];
+        if request.call.exec.is_some() {
+            self.log(id.run, LineKind::Note, format!("{} was {REHEARSED}", request.label()));
+            return self.ask_rehearsal(id);
+        }
         let unknown = request.call.agent_type.as_ref();
         let unknown =
             unknown.and_then(|name| Profile::find(&self[id.run].plan.agent_types, name).err());
@@ -249,7 +258,11 @@ impl Core {
 
     fn ask_rehearsal(&mut self, id: RequestId) {
         let claim = Claim { request: id, number: self[id].claims };
-        self.effect(Effect::Rehearse { claim, schema: self[id].call.schema.clone() });
+        let call = &self[id].call;
+        self.effect(match call.exec {
+            Some(_) => Effect::RehearseExec(claim),
+            None => Effect::Rehearse { claim, schema: call.schema.clone() },
+        });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Settling a request: with its answer, after corrections if need be, or with its failure.
 
-use super::request::Outcome;
+use super::request::{Conclusion, Outcome};
 use super::{Claim, Event, FailureLine, LineKind, prompt};
 use crate::Core;
 use crate::agent::{Failure, FailureClass};
@@ -10,6 +10,7 @@ use crate::schema::Schema;
 use crate::script::Settlement;
 use crate::session::Ending;
 use crate::time::Time;
+use crate::worktree::Head;
 
 /// Tries at an answer that fits its schema.
 const ANSWER_ATTEMPTS: u32 = 5;
@@ -35,13 +36,16 @@ impl Core {
         let (request, session) = (&self[id], SessionId::Request(id));
         let answer = match &request.call.schema {
             Some(schema) => Schema::new(schema).and_then(|schema| schema.accept(text)),
+            None if request.call.exec.is_some() => text.parse().map_err(|it| format!("{it}")),
             None => Ok(Json::of(text)),
         };
         match answer {
             Ok(answer) => {
                 self.settle_request(id, Ok(answer), Outcome::Done);
                 self.close(session, Ending::Completed);
-                self.measure(id);
+                if !self.is_exec(session) {
+                    self.measure(id);
+                }
             }
             Err(violation) if request.wrong_answers + 1 >= ANSWER_ATTEMPTS => {
                 let why = format!(
@@ -61,7 +65,8 @@ impl Core {
     pub(crate) fn fail_request(&mut self, id: RequestId, failure: &Failure) {
         self.log_failure(id, failure, None);
         // As in Claude Code, the script gets `null` unless it has asked for the impossible.
-        let rejects = matches!(failure.class, FailureClass::Refused | FailureClass::Stalled);
+        let rejects = matches!(failure.class, FailureClass::Refused | FailureClass::Stalled)
+            || self[id].call.exec.is_some();
         let given = if rejects { Err(failure.message.clone()) } else { Ok(Json::null()) };
         self.settle_request(id, given, Outcome::Failed(failure.message.clone()));
     }
@@ -85,8 +90,38 @@ impl Core {
     }
 
     fn settle_request(&mut self, id: RequestId, given: Result<Json, String>, outcome: Outcome) {
-        let wrote = self.session(SessionId::Request(id)).is_some_and(|session| session.wrote);
-        let settlement = Settlement { wrote, ..self.settlement(id.run, self[id].key, given) };
+        let session = SessionId::Request(id);
+        if !self[session.owner()].worktrees.is_held_by(session) {
+            self.deliver_conclusion(id, Conclusion { given, outcome });
+        } else if self[id].conclusion.is_none() {
+            self.record_run(id.run, Event::Concluded(id.number, Conclusion { given, outcome }));
+        }
+    }
+
+    /// For when a request has given up its worktree.
+    pub(crate) fn settle_concluded(&mut self, id: RequestId) {
+        if let Some(conclusion) = self[id].conclusion.clone() {
+            self.deliver_conclusion(id, conclusion);
+        }
+    }
+
+    /// Fails a request whose answer is still held back.
+    pub(crate) fn overrule(&mut self, id: RequestId, cause: String) {
+        if self[id].conclusion.is_some() {
+            self.deliver_conclusion(
+                id,
+                Conclusion { given: Err(cause.clone()), outcome: Outcome::Failed(cause) },
+            );
+        }
+    }
+
+    fn deliver_conclusion(&mut self, id: RequestId, Conclusion { given, outcome }: Conclusion) {
+        let head = self.head_after(id, outcome == Outcome::Done);
+        let wrote = match &head {
+            Some(head) => *head != Head::Base,
+            None => self.session(SessionId::Request(id)).is_some_and(|session| session.wrote),
+        };
+        let settlement = Settlement { wrote, head, ..self.settlement(id.run, self[id].key, given) };
         self.deliver(id.run, settlement, outcome);
     }
 
@@ -97,7 +132,7 @@ impl Core {
     }
 
     pub(crate) fn note_model(&mut self, session: SessionId) {
-        let Some(request) = session.request() else { return };
+        let Some(request) = session.request().filter(|_| !self.is_exec(session)) else { return };
         let agent = &self[session].agent;
         let used =
             self[session].model().map_or(agent.clone(), |model| format!("{agent} ({model})"));

@@ -29,6 +29,7 @@ impl Core {
                 Output::Call(key, Call::Load(workflow)) => {
                     self.effect(Effect::Load { run: id, key, workflow });
                 }
+                Output::Merge(merge, heads) => self.take_merge(id, merge, heads),
                 Output::Phase(title) => self.narrate(id, LineKind::Phase, title),
                 Output::Log(text) => self.narrate(id, LineKind::Log, text),
                 Output::Dropped(text) => self.narrate(id, LineKind::Dropped, text),
@@ -56,7 +57,10 @@ impl Core {
             Some(&Pending::Request(number)) => Some(number),
             _ => None,
         };
-        if run.called.len() >= run.plan.max_agents as usize && !run.journal.contains_key(&key) {
+        if call.exec.is_none()
+            && run.counts.total >= run.plan.max_agents
+            && !run.journal.contains_key(&key)
+        {
             run.script.iter_mut().for_each(|script| script.overflowed = true);
             self.may_admit = true;
             return;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::request::{Outcome, Release};
+use super::request::{Conclusion, Outcome, Release};
 use super::{Counts, Line, LineKind, Pending, PhaseView, Plan, Request, Rest, Run};
 use crate::budget::Spend;
 use crate::id::AskId;
@@ -45,6 +45,7 @@ pub enum Event {
     Denied(u32),
     Released(u32, Release),
     BackoffEnded(u32),
+    Concluded(u32, Conclusion),
     Settled {
         settlement: Settlement,
         outcome: Outcome,
@@ -110,6 +111,7 @@ impl Run {
             Event::Corrected(number) => self.edit(*number, Request::correct),
             Event::Denied(number) => self.edit(*number, |request| request.denied = true),
             Event::Released(number, release) => self.edit(*number, |it| it.release(release, at)),
+            Event::Concluded(number, how) => self.edit(*number, |request| request.conclude(how)),
             Event::BackoffEnded(number) => self.edit(*number, |request| request.retry_at = None),
             Event::Settled { settlement, outcome } => {
                 if let Some(&Pending::Request(number)) = self.calls.get(&settlement.key) {

@@ -199,7 +199,23 @@ impl Run {
         !self.is_over() && request.pass == self.pass && request.outcome.is_none()
     }
 
-    fn is_over(&self) -> bool {
+    pub(crate) fn requests_made(&self) -> u32 {
+        self.requests.len() as u32
+    }
+
+    /// No further attempt at this request comes, unless a person asks for one.
+    pub(crate) fn is_through_with(&self, number: u32) -> bool {
+        let request = self.request(number);
+        self.is_over() || request.outcome.is_some() || request.conclusion.is_some()
+    }
+
+    /// `None` for a request that this pass has not called for.
+    pub(crate) fn has_answered(&self, number: u32) -> Option<bool> {
+        let request = self.request(number);
+        (request.pass == self.pass).then(|| request.outcome == Some(request::Outcome::Done))
+    }
+
+    pub(crate) fn is_over(&self) -> bool {
         !matches!(self.rest, None | Some(Rest::Paused(_)))
     }
 }
@@ -217,6 +233,13 @@ impl Core {
     fn settlement(&self, run: RunId, key: Key, outcome: Result<Json, String>) -> Settlement {
         let work = &self[Owner::Run(run)];
         let budget = Reading { total: work.charter.caps.tokens, spent: work.spent.tokens };
-        Settlement { key, order: self[run].settlements + 1, outcome, wrote: false, budget }
+        Settlement {
+            key,
+            order: self[run].settlements + 1,
+            outcome,
+            wrote: false,
+            head: None,
+            budget,
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! What heeler says to an agent around a script's own prompt.
 
+use crate::exec::Exec;
+use crate::json::Json;
 use crate::script::AgentCall;
 
 const ROLE: &str = "You are one step of a workflow script. \
@@ -9,6 +11,9 @@ const INTERRUPTED: &str = "You were interrupted. Go on from where you were, and 
     is done. The task was this.";
 
 pub(super) fn for_request(call: &AgentCall, resumed: bool) -> String {
+    if let Some(timeout) = call.exec {
+        return Json::of(&Exec { command: call.prompt.to_string(), timeout }).text().into();
+    }
     let interrupted = if resumed { format!("\n{INTERRUPTED}") } else { String::new() };
     format!("{ROLE}{}{interrupted}\n\n{}", shape(call), call.prompt)
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Counts;
+use crate::exec::SHELL;
 use crate::id::RequestId;
+use crate::json::Json;
 use crate::script::{AgentCall, Key};
 use crate::time::{Stopwatch, Time};
 
@@ -23,6 +25,13 @@ pub enum Outcome {
     Failed(String),
     /// A person stopped it.
     Skipped,
+}
+
+/// How a request ends, and what its script gets.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Conclusion {
+    pub given: Result<Json, String>,
+    pub outcome: Outcome,
 }
 
 /// Why a claim ended without an outcome.
@@ -54,6 +63,8 @@ pub struct Request {
     pub(crate) expired_claims: u32,
     pub(crate) retry_at: Option<Time>,
     pub(crate) outcome: Option<Outcome>,
+    /// Held back until its worktree is committed.
+    pub(crate) conclusion: Option<Conclusion>,
     pub(crate) corrections: u32,
     pub(crate) denied: bool,
     pub(crate) alone: bool,
@@ -74,13 +85,19 @@ impl Request {
         Self {
             key,
             call: call.clone(),
-            agent: call.agent.as_deref().unwrap_or(default_agent).into(),
+            agent: call
+                .exec
+                .map(|_| &*SHELL.name)
+                .or(call.agent.as_deref())
+                .unwrap_or(default_agent)
+                .into(),
             pass: 0,
             claim: None,
             claims: 0,
             expired_claims: 0,
             retry_at: None,
             outcome: None,
+            conclusion: None,
             corrections: 0,
             denied: false,
             alone: false,
@@ -93,7 +110,15 @@ impl Request {
     }
 
     pub(crate) fn is_ready(&self) -> bool {
-        self.outcome.is_none() && self.claim.is_none() && self.retry_at.is_none()
+        self.is_queued() && self.retry_at.is_none()
+    }
+
+    fn is_queued(&self) -> bool {
+        self.outcome.is_none() && self.claim.is_none() && self.conclusion.is_none()
+    }
+
+    pub(crate) fn conclude(&mut self, conclusion: &Conclusion) {
+        (self.claim, self.retry_at, self.conclusion) = (None, None, Some(conclusion.clone()));
     }
 
     pub(crate) fn enlist(&mut self, pass: u32, call: Option<&AgentCall>, at: Time) {
@@ -135,6 +160,7 @@ impl Request {
 
     pub(crate) fn settle(&mut self, outcome: &Outcome, at: Time) {
         (self.claim, self.retry_at, self.outcome) = (None, None, Some(outcome.clone()));
+        self.conclusion = None;
         self.clock.set_running(false, at);
     }
 
@@ -156,16 +182,22 @@ impl Request {
     /// What it adds to its run's and its phase's counts.
     pub(crate) fn counts(&self) -> Counts {
         let answered = self.outcome == Some(Outcome::Done);
+        let activity = Counts {
+            denied: self.denied.into(),
+            queued: self.is_queued().into(),
+            working: (self.claim.is_some() || self.conclusion.is_some()).into(),
+            ..Counts::default()
+        };
+        if self.call.exec.is_some() {
+            return activity;
+        }
         Counts {
             total: 1,
             answered: answered.into(),
             failed: (self.outcome.is_some() && !answered).into(),
-            denied: self.denied.into(),
-            queued: (self.outcome.is_none() && self.claim.is_none()).into(),
-            working: self.claim.is_some().into(),
             recovered: (answered && self.failures > 0).into(),
             replayed: self.replayed.into(),
-            dropped: 0,
+            ..activity
         }
     }
 

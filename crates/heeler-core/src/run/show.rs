@@ -7,6 +7,7 @@ use super::request::Outcome;
 use super::{Counts, Line, RequestState, RequestView, Rest, Run, RunState, RunView, WorkingView};
 use crate::Core;
 use crate::api::RunUpdate;
+use crate::ask::Blocked;
 use crate::id::{Owner, RequestId, RunId, SessionId};
 use crate::json::Json;
 use crate::text::{self, Secrets};
@@ -28,7 +29,13 @@ impl Core {
             } else {
                 Json::null()
             },
-            requests: with_requests.then(|| run.called.iter().map(request).collect()),
+            requests: with_requests.then(|| {
+                run.called
+                    .iter()
+                    .filter(|it| run.request(**it).call.exec.is_none())
+                    .map(request)
+                    .collect()
+            }),
             ..self.listed_run(id, now)?
         })
     }
@@ -42,9 +49,14 @@ impl Core {
             run: self.run_view(id, false, now)?,
             lines: run.lines.iter().skip(since.unwrap_or(usize::MAX)).map(masked).collect(),
             next: run.lines.len(),
-            asks: work.open_asks().map(|ask| self.view_of_ask(work, ask)).collect(),
+            asks: work
+                .open_asks()
+                .filter(|ask| ask.blocks != Blocked::Apply)
+                .map(|ask| self.view_of_ask(work, ask))
+                .collect(),
             last: !run.is_busy()
                 && !work.retiring
+                && !work.awaits_git()
                 && work.running().all(|it| it.ending.is_none() || it.stay.is_none()),
         })
     }
@@ -99,6 +111,7 @@ impl Core {
             models: run.models.iter().cloned().collect(),
             open_asks: work.open_asks().count() as u32,
             last_log: run.last_log.map(|index| secrets.mask(&run.lines[index].text)),
+            apply: work.apply_view(),
             requests: None,
         })
     }

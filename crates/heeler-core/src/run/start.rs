@@ -18,6 +18,7 @@ use crate::script::{Program, Reading, Workflow};
 use crate::timer::Timer;
 use crate::usage::Caps;
 use crate::work::{self, Charter};
+use crate::worktree::Isolation;
 
 const DEFAULT_MAX_AGENTS: u32 = 1000;
 const DEFAULT_MAX_ENTRIES: u32 = 4096;
@@ -56,6 +57,8 @@ pub struct Resumption {
     pub limits: Limits,
     /// What the repository's config allows at most.
     pub ceiling: Caps,
+    /// Counts only if the run has no base yet.
+    pub isolation: Isolation,
     pub unattended: bool,
     pub tied: bool,
 }
@@ -121,6 +124,9 @@ impl Core {
             if !by.is_agent() {
                 (charter.directory, charter.unattended) = (new.directory, new.unattended);
             }
+            if charter.isolation.base().is_err() && new.isolation.base.is_some() {
+                charter.isolation.base = new.isolation.base;
+            }
             charter.agents = new.agents;
             charter.agents.get(&plan.agent)?;
         }
@@ -142,6 +148,7 @@ impl Core {
         check(&new.limits)?;
         self.check_terms(new.run, new.workflow.is_some(), by)?;
         let (id, run, caps) = (new.run, &self[new.run], &self[Owner::Run(new.run)].charter.caps);
+        self[Owner::Run(id)].check_not_discarded()?;
         let wanted = override_caps(caps, &new.limits.caps);
         let raises =
             wanted.within(caps) != wanted || new.limits.max_agents > Some(run.plan.max_agents);

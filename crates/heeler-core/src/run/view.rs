@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::apply::ApplyView;
 use crate::authority::{Conversation, Policy, Principal};
 use crate::id::{RequestId, RunId};
 use crate::json::Json;
@@ -51,6 +52,8 @@ pub struct RunView {
     pub models: Vec<String>,
     pub open_asks: u32,
     pub last_log: Option<String>,
+    /// What became of its worktrees' changes, once it has ended with some.
+    pub apply: Option<ApplyView>,
     /// Only when asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub requests: Option<Vec<RequestView>>,

@@ -98,7 +98,8 @@ impl Session {
                     .revise(&self.stay.as_ref().map(|stay| stay.spent).unwrap_or_default(), total);
             }
             Event::Slept(_) => self.progress_at = at,
-            Event::Interrupted | Event::Suspended | Event::Decided { .. } => {}
+            Event::Decided { decision, .. } => self.was_allowed |= *decision == Decision::Allow,
+            Event::Interrupted | Event::Suspended => {}
         }
         if let Some(stay) = &mut self.stay {
             stay.apply(event, self.turns, at);

@@ -48,6 +48,8 @@ pub struct Session {
     /// Over all attempts.
     pub(crate) spent: Spend,
     pub(crate) wrote: bool,
+    /// Some tool call of it has been allowed.
+    pub(crate) was_allowed: bool,
     attempts: u32,
     turns: u32,
     /// The attempt that has a process, until that is gone.
@@ -121,6 +123,7 @@ impl Session {
             reported_model: None,
             spent: Spend::default(),
             wrote: false,
+            was_allowed: false,
             attempts: 0,
             turns: 0,
             stay: None,

@@ -48,7 +48,7 @@ impl Core {
             group: Group::of(status, phase),
             interactive: status == Status::Running && session.ending != Some(Ending::HandedOver),
             run: id.request().map(|request| request.run),
-            directory: charter.directory.clone(),
+            directory: session.spec.as_ref().map_or(&charter.directory, |it| &it.directory).clone(),
             model: session.model().map(Into::into),
             vendor_id: session.vendor_id.clone(),
             vendor_command: session.spec.as_ref().zip(session.vendor_id.as_ref()).and_then(

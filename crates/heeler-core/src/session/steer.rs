@@ -16,6 +16,9 @@ impl Core {
         steer: Steer,
         by: Principal,
     ) -> Result<(), Refusal> {
+        if matches!(steer, Steer::Send(_) | Steer::Interrupt | Steer::HandOver) {
+            self.check_converses(id)?;
+        }
         match steer {
             Steer::Send(text) => {
                 check_message(&text)?;

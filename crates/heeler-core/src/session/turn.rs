@@ -40,13 +40,15 @@ impl Core {
     }
 
     pub(crate) fn begin_attempt(&mut self, id: SessionId, spec: Spec) {
-        let spec = Arc::new(spec);
+        let spec = Arc::new(self.isolate(id, spec));
         self.record_session(id, Event::Began(spec.clone()));
         self.order(id, Order::Open(spec));
     }
 
     pub(crate) fn order(&mut self, id: SessionId, order: Order) {
-        if let Some(attempt) = self[id].attempt() {
+        // Once its worktree is ready, the pool hears the standing orders.
+        let is_due = order == Order::Close || !self[id.owner()].worktrees.holds_up(id);
+        if let Some(attempt) = self[id].attempt().filter(|_| is_due) {
             self.effect(Effect::Order(attempt, order));
         }
     }

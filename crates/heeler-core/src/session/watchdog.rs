@@ -49,6 +49,8 @@ impl Core {
         };
         if let Some(interrupted_at) = turn.interrupted_at {
             Some((interrupted_at + INTERRUPT_GRACE, Overdue::Interrupt))
+        } else if self[session.id.owner()].worktrees.holds_up(session.id) {
+            None
         } else if !stay.opened {
             let limit = self.settings.start_timeout;
             Some((session.active_at + limit, Overdue::Start(limit)))
@@ -62,6 +64,10 @@ impl Core {
     /// A background session is a person's own to stop, so only its caps limit it.
     fn working_deadline(&self, session: &Session, stay: &Stay) -> Option<(Time, Overdue)> {
         let call = self.claimed_request(session.id).map(|request| &self[request].call);
+        // A command is timed beside its own process, where a crash of the daemon changes nothing.
+        if self.is_exec(session.id) {
+            return None;
+        }
         let or_default = |given: Option<Millis>, default| given.map_or(default, Duration::from);
         let silence = call
             .filter(|_| stay.running_tools.is_empty())

@@ -2,7 +2,7 @@
 
 use heeler_core::Core;
 use heeler_core::api::{DecideAsk, ListAsks, ListRules, RevokeRule};
-use heeler_core::ask::AskView;
+use heeler_core::ask::{AskKind, AskView, Verdict};
 use heeler_core::authority::{Principal, RuleView};
 use heeler_core::command::Command;
 use heeler_core::refusal::Refusal;
@@ -22,8 +22,13 @@ impl Handle for DecideAsk {
         // A config that is broken for the moment must not keep agents waiting.
         daemon.reconfigure().ok();
         let Self { verdict, binding, .. } = self;
+        let approves = verdict == Verdict::Approve;
         daemon.mailbox.command(by, Command::Decide { owner, ask, verdict, binding }).await?;
-        daemon.until(owner, move |core| core.ask_view(owner, ask)).await
+        let decided = daemon.until(owner, move |core| core.ask_view(owner, ask)).await?;
+        if approves && decided.kind == AskKind::Apply {
+            daemon.landed(owner).await?;
+        }
+        Ok(decided)
     }
 }
 

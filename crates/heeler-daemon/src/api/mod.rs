@@ -2,11 +2,13 @@
 
 mod ask;
 mod authority;
+mod change;
 mod channel;
 mod daemon;
 mod door;
 mod enter;
 mod find;
+mod isolation;
 mod need;
 mod notice;
 mod place;
@@ -30,6 +32,7 @@ use tokio::net::{TcpListener, UnixListener};
 
 use crate::Daemon;
 use door::{Arrival, Network, Socket};
+pub(crate) use place::blocking;
 
 const LARGEST_BODY: usize = 16 << 20;
 
@@ -67,6 +70,10 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::SessionLog>())
         .merge(route::<api::SteerSession>())
         .merge(route::<api::ResumeSession>())
+        .merge(route::<api::ShowDiff>())
+        .merge(route::<api::ApplyChange>())
+        .merge(route::<api::ResolveChange>())
+        .merge(route::<api::DiscardChange>())
         .merge(route::<api::ListAsks>())
         .merge(route::<api::DecideAsk>())
         .merge(route::<api::ListRules>())

@@ -14,7 +14,7 @@ use crate::{Daemon, agent_files};
 
 pub struct Survey {
     pub place: Place,
-    config: Config,
+    pub config: Config,
     pub ceilings: Ceilings,
     pub agents: Agents,
     pub agent_types: AgentTypes,
@@ -104,6 +104,7 @@ impl Survey {
             inherited: Profile::default(),
             starter: by,
             unattended: false,
+            isolation: Default::default(),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The routes of runs.
 
-use heeler_core::agent::Protocol;
 use heeler_core::api::{
     CancelRun, ListRuns, PauseRun, ResumeRun, RunLog, RunUpdate, ShowRun, StartRun,
 };
@@ -15,6 +14,7 @@ use heeler_script::Library;
 
 use super::Handle;
 use super::find::not_found;
+use super::isolation::Need;
 use super::place::{Survey, blocking, not_yet};
 use crate::Daemon;
 use crate::engine::{Engine, now};
@@ -27,14 +27,13 @@ impl Handle for StartRun {
         if self.remote {
             return Err(not_yet("--remote"));
         }
-        if self.isolate && survey.agents.get(&agent)?.protocol != Protocol::Rehearsal {
-            return Err(not_yet("--isolate"));
-        }
+        let need = survey.need(&workflow, self.args.as_ref(), &agent, self.isolate);
+        let isolation = survey.isolation(daemon, Owner::Run(self.id), need).await?;
         let charter = survey.charter(by, self.mode, self.allow, &self.limits.caps);
         let new = NewRun {
             id: self.id,
             limits: self.limits,
-            charter: Charter { unattended: self.unattended, ..charter },
+            charter: Charter { unattended: self.unattended, isolation, ..charter },
             workflow,
             args: self.args,
             agent,
@@ -59,8 +58,14 @@ impl Handle for ResumeRun {
             None => None,
         };
         let before = daemon.run_update(run, None).await?;
+        let has_base = daemon.until(Owner::Run(run), move |core| {
+            Some(core.work(Owner::Run(run))?.charter().isolation.base().is_ok())
+        });
+        let edited = if has_base.await? { None } else { workflow.as_ref() };
+        let need = edited.map_or(Need::None, |it| survey.need(it, None, &before.run.agent, false));
         let resumption = Resumption {
             run,
+            isolation: survey.isolation(daemon, Owner::Run(run), need).await?,
             workflow,
             directory: survey.place.directory,
             agents: survey.agents,

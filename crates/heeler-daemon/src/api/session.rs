@@ -10,12 +10,14 @@ use heeler_core::api::{
 };
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
-use heeler_core::id::SessionId;
+use heeler_core::id::{Owner, SessionId};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::session::{NewSession, SessionView};
+use heeler_core::work::Charter;
 
 use super::Handle;
-use super::place::{Survey, blocking, not_yet};
+use super::isolation::Need;
+use super::place::{Survey, blocking};
 use crate::Daemon;
 use crate::engine::{Engine, now};
 
@@ -24,15 +26,15 @@ impl Handle for StartSession {
         let survey = daemon.survey(by, Deed::Start, self.place).await?;
         let profile = self.agent_type.map(|name| Profile::find(&survey.agent_types, &name));
         let profile = profile.transpose()?.unwrap_or_default();
-        if self.isolate || profile.worktree {
-            return Err(not_yet("worktree isolation"));
-        }
+        let agent = survey.agent(self.agent)?;
+        let need = if self.isolate || profile.worktree { Need::All } else { Need::None };
+        let isolation = survey.isolation(daemon, Owner::Session(self.id), need).await?;
         let new = NewSession {
             id: self.id,
-            charter: survey.charter(by, self.mode, self.allow, &self.caps),
+            charter: Charter { isolation, ..survey.charter(by, self.mode, self.allow, &self.caps) },
             prompt: self.prompt,
             name: self.name,
-            agent: survey.agent(self.agent)?,
+            agent,
             model: self.model,
             profile,
         };
@@ -120,7 +122,7 @@ impl Handle for ResumeSession {
 }
 
 impl Daemon {
-    async fn session_view(&self, id: SessionId) -> Result<SessionView, Refusal> {
+    pub(super) async fn session_view(&self, id: SessionId) -> Result<SessionView, Refusal> {
         self.mailbox.read_work(id.owner(), move |core| core.session_view(id)).await?.ok_or_else(
             || {
                 Code::WrongState

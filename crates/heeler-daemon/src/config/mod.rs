@@ -6,6 +6,7 @@ mod file;
 mod live;
 mod mcp;
 mod repository;
+mod setup;
 mod value;
 
 use std::collections::BTreeMap;
@@ -51,6 +52,8 @@ pub struct Config {
     /// Whether the desktop is a channel without an entry. Unset, it is where there is one.
     desktop: Option<bool>,
     expo: ExpoEntry,
+    /// By the root of a repository.
+    worktrees: BTreeMap<std::path::PathBuf, setup::SetupEntry>,
     /// Only `--remote` would read it, which this version refuses.
     #[serde(rename = "cluster")]
     _cluster: IgnoredAny,

@@ -3,6 +3,7 @@
 mod clock;
 mod mailbox;
 mod script;
+mod worktrees;
 mod world;
 
 use std::collections::VecDeque;

@@ -8,6 +8,7 @@ use heeler_core::ask::{AskView, Verdict};
 use heeler_core::authority::Principal;
 use heeler_core::batch::{Batch, Effect};
 use heeler_core::command::Command;
+use heeler_core::exec::ExecResult;
 use heeler_core::id::{Owner, RunId};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::script::{Key, WorkflowRef};
@@ -16,6 +17,7 @@ use heeler_script::Library;
 use tokio::runtime;
 
 use super::script::ScriptThread;
+use super::worktrees::Worktrees;
 use crate::{Daemon, permission_tool};
 
 const REMEMBERED_ENVIRONMENTS: usize = 64;
@@ -25,6 +27,7 @@ pub struct World {
     runtime: runtime::Handle,
     scripts: HashMap<RunId, ScriptThread>,
     awake: Option<Awake>,
+    worktrees: Worktrees,
     /// Of the work that ended last, in memory only, for a client that has none to resume it with.
     environments: VecDeque<(Owner, Environment)>,
 }
@@ -37,6 +40,7 @@ impl World {
             runtime,
             scripts: HashMap::new(),
             awake: None,
+            worktrees: Worktrees::default(),
             environments: VecDeque::new(),
         }
     }
@@ -81,6 +85,12 @@ impl World {
             Effect::Load { run, key, workflow } => self.load(run, key, workflow, core),
             Effect::Rehearse { claim, schema } => {
                 return Some(Command::Answer(claim, schema::rehearse(schema.as_ref())));
+            }
+            Effect::RehearseExec(claim) => {
+                return Some(Command::Answer(claim, ExecResult::rehearsed()));
+            }
+            Effect::Git(base, task) => {
+                return self.worktrees.perform(base, task, &self.daemon, &self.runtime);
             }
             Effect::Order(attempt, order) => self.daemon.pool.order(attempt, order),
             Effect::Note(session, note) => self.daemon.transcripts.note(session, note),

@@ -86,6 +86,7 @@ impl World {
         };
         let limits = Limits { concurrency: Some(world.luck.u32(1..6)), ..world.limits() };
         let charter = Charter {
+            isolation: Default::default(),
             directory: "/work".into(),
             agents: roster(),
             policy: Policy::default(),
@@ -201,6 +202,7 @@ impl World {
                 self.cap += f64::from(self.luck.u8(1..10));
             }
             self.as_user(Command::ResumeRun(Box::new(Resumption {
+                isolation: Default::default(),
                 run: self.run,
                 workflow: None,
                 directory: view.directory,
@@ -244,6 +246,7 @@ impl World {
 
     fn perform(&mut self, effect: Effect) {
         match effect {
+            Effect::RehearseExec(_) | Effect::Git(..) => unreachable!("the workflow uses neither"),
             Effect::StartScript { script, program, journal } => {
                 let mut engine = Script::new(*program, Default::default());
                 journal.into_iter().for_each(|settlement| engine.learn(settlement));

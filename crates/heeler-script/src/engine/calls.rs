@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use heeler_core::digest::Digest;
 use heeler_core::script::{Key, Settlement};
+use heeler_core::worktree::Head;
 
 use super::scopes::{ScopeId, Writers};
 
@@ -13,6 +14,7 @@ pub type CallId = usize;
 pub struct Open {
     pub key: Key,
     pub scope: ScopeId,
+    pub heads: Vec<Head>,
     /// How many calls that take no time led up to this one, itself included.
     pub spins: u32,
 }

@@ -78,7 +78,13 @@ impl Host {
         }
     }
 
-    pub fn call(&mut self, scope: ScopeId, call: Call) -> CallId {
+    pub fn call(&mut self, scope: ScopeId, mut call: Call) -> CallId {
+        let (mut heads, mut merges) = Default::default();
+        if let Call::Agent(call) = &mut call {
+            heads = self.scopes.heads(scope, &mut merges);
+            call.heads.clone_from(&heads);
+        }
+        self.outputs.extend(merges.into_iter().map(|(id, heads)| Output::Merge(id, heads)));
         let spins = match call {
             Call::Sleep(time) if time < BRIEF => self.step.spins + 1,
             Call::Load(_) => self.step.spins + 1,
@@ -90,7 +96,7 @@ impl Host {
         let content = self.content(&call);
         let key = self.calls.next_key(Digest::of_bytes(&content), self.scopes.writers(scope));
         self.give(Output::Call(key, call), content.len());
-        self.calls.open(Open { key, scope, spins })
+        self.calls.open(Open { key, scope, heads, spins })
     }
 
     pub fn checked_schema(&mut self, text: String) -> Result<Json, String> {
@@ -132,6 +138,9 @@ impl Host {
 
     pub fn next_delivery(&mut self) -> Option<(CallId, Outcome)> {
         let (call, open, settlement) = self.calls.take_earliest()?;
+        if let Some(head) = settlement.head {
+            self.scopes.advance(open.scope, &open.heads, head);
+        }
         if settlement.wrote {
             self.scopes.wrote(open.scope, settlement.order);
         }
@@ -168,6 +177,9 @@ impl Host {
     /// All in a call that can change its answer. A change here makes stored answers unreachable.
     fn content(&self, call: &Call) -> Vec<u8> {
         let content = match call {
+            Call::Agent(call) if call.exec.is_some() => {
+                serde_json::to_vec(&("exec", &call.prompt, call.exec, call.worktree))
+            }
             Call::Agent(call) => {
                 let AgentCall { prompt, schema, model, effort, worktree, agent, .. } = &**call;
                 let kind = call.agent_type.as_ref().map(|name| (name, self.agent_types.get(name)));

@@ -1,10 +1,12 @@
-//! The tree of `pipeline` items and `parallel` tasks: their progress, and the writers each has seen.
+//! The tree of `pipeline` items and `parallel` tasks: their progress, the writers each has seen,
+//! and the commits that each builds on.
 
 use std::iter::successors;
 use std::ops::Range;
 
 use heeler_core::digest::Digest;
 use heeler_core::script::{Items, Scope};
+use heeler_core::worktree::Head;
 
 /// Counts entries from 1, in the order that they were opened.
 pub type ScopeId = usize;
@@ -27,6 +29,8 @@ struct Entry {
     group: u32,
     stage: u32,
     writers: Writers,
+    /// What its isolated calls have come to. A call leaves at most one here.
+    heads: Vec<Head>,
 }
 
 /// One call of `pipeline` or `parallel`.
@@ -93,9 +97,13 @@ impl Scopes {
         let group = &mut self.groups[self.entries[scope].group as usize];
         group.joined = true;
         let entries = self.entries[group.entries.clone()].iter_mut();
+        let heads: Vec<_> = entries.flat_map(|entry| std::mem::take(&mut entry.heads)).collect();
+        let entries = self.entries[group.entries.clone()].iter_mut();
         let writers = entries.map(|entry| std::mem::take(&mut entry.writers));
         let (parent, writers) = (group.parent, writers.fold(Writers::default(), Writers::with));
         self.add(parent, writers);
+        let heir = self.heir(parent);
+        self.entries[heir].heads.extend(heads);
     }
 
     pub fn wrote(&mut self, scope: ScopeId, order: u64) {
@@ -106,6 +114,32 @@ impl Scopes {
     pub fn writers(&self, scope: ScopeId) -> Writers {
         let sets = self.outwards(scope).map(|scope| self.entries[scope].writers);
         sets.fold(Writers::default(), Writers::with)
+    }
+
+    /// Notes what an isolated call came to, given the heads that it started from.
+    pub fn advance(&mut self, scope: ScopeId, from: &[Head], head: Head) {
+        let heir = self.heir(scope);
+        let heads = &mut self.entries[heir].heads;
+        match heads.first_mut() {
+            Some(_) if head == Head::Base => {}
+            Some(first) if from.contains(first) => *first = head,
+            _ => heads.push(head),
+        }
+    }
+
+    /// What a call made now in this scope builds on: at most one head for each scope around it.
+    /// Where a scope has several, they get one name, and are added to `merges`.
+    pub fn heads(&mut self, scope: ScopeId, merges: &mut Vec<(Digest, Vec<Head>)>) -> Vec<Head> {
+        let scopes: Vec<_> = self.outwards(scope).collect();
+        let head = |scope: ScopeId| {
+            let heads = &mut self.entries[scope].heads;
+            if heads.len() > 1 {
+                let id = Digest::of(heads);
+                merges.push((id, std::mem::replace(heads, vec![Head::Merge(id)])));
+            }
+            heads.first().cloned()
+        };
+        scopes.into_iter().rev().filter_map(head).collect()
     }
 
     pub fn describe(&self, scope: ScopeId) -> Option<Scope> {
@@ -124,9 +158,13 @@ impl Scopes {
     }
 
     /// A bare promise can outlive its scope. What it writes then goes to the scope that was joined.
-    fn add(&mut self, scope: ScopeId, writers: Writers) {
+    fn heir(&self, scope: ScopeId) -> ScopeId {
         let open = |&scope: &ScopeId| self.group(scope).is_some_and(|group| !group.joined);
-        let heir = self.outwards(scope).find(open).unwrap_or(ROOT);
+        self.outwards(scope).find(open).unwrap_or(ROOT)
+    }
+
+    fn add(&mut self, scope: ScopeId, writers: Writers) {
+        let heir = self.heir(scope);
         self.entries[heir].writers = self.entries[heir].writers.with(writers);
     }
 

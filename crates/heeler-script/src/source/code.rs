@@ -7,7 +7,7 @@ use super::Text;
 
 /// Stands for everything up to and including `export const meta`, which the body cannot read.
 /// The body has a function of its own, so that its declarations may shadow the globals.
-const HEAD: &str = "(function ({ agent, phase, log, console, args, workflow }, __heeler) { \
+const HEAD: &str = "(function ({ agent, exec, phase, log, console, args, workflow }, __heeler) { \
     return async () => { const __heeler_meta";
 const TAIL: &str = "\n} })";
 

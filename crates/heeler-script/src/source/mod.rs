@@ -55,6 +55,11 @@ pub fn named_agents(workflow: &Workflow) -> Vec<(String, String)> {
     agents.into_iter().map(|(name, at)| (name, text.position(at))).collect()
 }
 
+/// Some `agent()` call has the literal option `isolation: "worktree"`.
+pub fn plainly_isolates(workflow: &Workflow) -> bool {
+    Text::of(workflow).analyse().is_ok_and(|analysis| analysis.isolates)
+}
+
 pub fn compile(workflow: &Workflow) -> Result<Code, Refusal> {
     Ok(Text::of(workflow).analyse()?.code)
 }
@@ -79,6 +84,7 @@ struct Analysis {
     code: Code,
     /// Names, and their offsets in the user's text.
     agents: Vec<(String, usize)>,
+    isolates: bool,
 }
 
 /// A reason to refuse a script, at an offset in the code that was parsed.

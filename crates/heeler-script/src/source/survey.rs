@@ -19,6 +19,7 @@ pub struct Survey {
     /// Text to insert at each offset, in order. The hooks are in `prelude/scope.js`.
     pub hooks: Vec<(u32, &'static str)>,
     pub agents: Vec<(String, u32)>,
+    pub isolates: bool,
     flaw: Option<Flaw>,
     depth: u32,
 }
@@ -69,7 +70,8 @@ impl<'a> Visit<'a> for Survey {
     }
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
-        self.agents.extend(named_agent(it));
+        self.agents.extend(literal_option(it, "agent"));
+        self.isolates |= literal_option(it, "isolation").is_some_and(|(how, _)| how == "worktree");
         walk::walk_call_expression(self, it);
     }
 
@@ -101,10 +103,11 @@ impl<'a> Visit<'a> for Survey {
     }
 }
 
-fn named_agent(call: &CallExpression) -> Option<(String, u32)> {
+/// Of a call of `agent()`, with its offset.
+fn literal_option(call: &CallExpression, name: &str) -> Option<(String, u32)> {
     let options = call.arguments.get(1).filter(|_| call.callee.is_specific_id("agent"))?;
     let Expression::ObjectExpression(options) = options.as_expression()? else { return None };
     let mut properties = options.properties.iter().filter_map(|entry| entry.as_property());
-    let option = properties.rfind(|property| property.key.is_specific_static_name("agent"))?;
+    let option = properties.rfind(|property| property.key.is_specific_static_name(name))?;
     Some((meta::string(&option.value)?, option.value.span().start))
 }

@@ -55,7 +55,12 @@ pub fn analyse(text: &Text) -> Result<Analysis, Refusal> {
     let origin = |at: u32| plain.origin(at as usize);
     let insertions: Vec<_> = survey.hooks.iter().map(|&(at, added)| (origin(at), added)).collect();
     let agents = survey.agents.into_iter().map(|(name, at)| (name, origin(at))).collect();
-    Ok(Analysis { meta, code: Code::new(text, opening.end(), &insertions), agents })
+    Ok(Analysis {
+        meta,
+        code: Code::new(text, opening.end(), &insertions),
+        agents,
+        isolates: survey.isolates,
+    })
 }
 
 fn quickjs_flaw(code: &Code) -> rquickjs::Result<Option<Flaw>> {

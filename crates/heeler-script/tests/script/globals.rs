@@ -16,6 +16,8 @@ fn agent_passes_on_every_option() {
           stallMs: 1.5, timeoutMs: 9 })])");
     let plain = AgentCall { prompt: "7".into(), phase: Some("Plan".into()), ..Default::default() };
     let full = AgentCall {
+        exec: None,
+        heads: Vec::new(),
         prompt: "p".into(),
         label: Some("l".into()),
         phase: Some("P".into()),
@@ -48,7 +50,7 @@ fn misuse_rejects_and_makes_no_call() {
         ("ask()", "needs a question"),
         ("ask('?', { choices: [] })", "one or more"),
         ("sleep('1s')", "milliseconds"),
-        ("exec('ls')", "not available in this version"),
+        ("exec(['ls'])", "needs a shell command"),
     ] {
         let pass = run(&format!("return {call}.catch((error) => error.message)"));
         assert!(pass.result().as_str().unwrap().contains(why), "{pass:?}");

@@ -100,7 +100,7 @@ impl Pass {
         }
         let order = self.journal.len() as u64 + 1;
         let budget = Reading { total: Some(100), spent: order * 10 };
-        let settlement = Settlement { key, order, outcome, wrote, budget };
+        let settlement = Settlement { head: None, key, order, outcome, wrote, budget };
         self.journal.push(settlement.clone());
         settlement
     }

@@ -1,6 +1,7 @@
 //! The commands, a file for each.
 
 mod answer;
+mod apply;
 mod approve;
 mod asks;
 mod attach;
@@ -12,6 +13,8 @@ mod daemon;
 mod demo;
 mod deny;
 mod devices;
+mod diff;
+mod discard;
 mod handover;
 mod inbox;
 mod interrupt;
@@ -72,6 +75,9 @@ pub enum Command {
     Pause(pause::PauseArgs),
     Resume(resume::ResumeArgs),
     Cancel(cancel::CancelArgs),
+    Diff(diff::DiffArgs),
+    Apply(apply::ApplyArgs),
+    Discard(discard::DiscardArgs),
     Logs(logs::LogsArgs),
     Skip(skip::SkipArgs),
     Retry(retry::RetryArgs),
@@ -121,6 +127,9 @@ impl Command {
             Self::Pause(args) => as_client(ui, args, pause::cmd_pause),
             Self::Resume(args) => as_client(ui, args, resume::cmd_resume),
             Self::Cancel(args) => as_client(ui, args, cancel::cmd_cancel),
+            Self::Diff(args) => as_client(ui, args, diff::cmd_diff),
+            Self::Apply(args) => as_client(ui, args, apply::cmd_apply),
+            Self::Discard(args) => as_client(ui, args, discard::cmd_discard),
             Self::Logs(args) => as_client(ui, args, logs::cmd_logs),
             Self::Skip(args) => as_client(ui, args, skip::cmd_skip),
             Self::Retry(args) => as_client(ui, args, retry::cmd_retry),

@@ -41,6 +41,7 @@ fn run_text(ui: &Ui, run: &RunView) -> String {
         ("started by", Some(run.started_by())),
     ];
     let mut parts = vec![format!("{card}\n"), fact_lines(ui, facts)];
+    parts.extend(run.apply.iter().map(|it| format!("{}\n", Card::apply(it, run.id, &ui.look()))));
     if let Some(requests) = run.requests.as_ref().filter(|requests| !requests.is_empty()) {
         parts.push(ui.table(
             ["REQUEST", "STATE", "PHASE", "TIME", "LABEL"],

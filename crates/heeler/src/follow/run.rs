@@ -177,6 +177,7 @@ impl<'a> Follow<'a> {
         if let Some(reason) = run.reason.as_ref().filter(|it| !card.to_string().contains(*it)) {
             ui.warn(reason)?;
         }
+        run.apply.iter().try_for_each(|apply| ui.card(&Card::apply(apply, run.id, &ui.look())))?;
         if run.state == RunState::Paused {
             ui.hint(&format!("go on with `heeler resume {}`", run.id))?;
         }

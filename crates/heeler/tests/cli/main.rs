@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod apply;
 mod asks;
 mod attach;
 mod authority;
@@ -11,6 +12,7 @@ mod daemon;
 mod demo;
 mod devices;
 mod dialect;
+mod exec;
 mod failures;
 mod needs;
 mod notices;
@@ -24,3 +26,4 @@ mod terminal;
 mod top;
 mod usage;
 mod websocket;
+mod worktrees;

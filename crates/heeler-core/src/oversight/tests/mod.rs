@@ -60,6 +60,7 @@ fn charter() -> Charter {
     let (name, protocol) = ("mine".to_owned(), Protocol::Acp);
     let agent = Agent { name, protocol, command: Vec::new(), shared: false, models: [].into() };
     Charter {
+        isolation: Default::default(),
         directory: "/shop".into(),
         agents: Agents { found: [("mine".into(), agent)].into(), missing: [].into() },
         policy: Policy::default(),

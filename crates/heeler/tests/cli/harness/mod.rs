@@ -1,6 +1,7 @@
 //! Drives the built binary as a user does. `agent.mjs` lists the words that the fake agent obeys.
 
 mod device;
+mod git;
 mod process;
 mod terminal;
 

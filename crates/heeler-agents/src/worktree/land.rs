@@ -1,0 +1,113 @@
+//! Landing a change: in the checkout, beside what the user has done since, or on a new branch.
+
+use std::sync::Mutex;
+
+use heeler_core::apply::{Change, Landing, Outcome, SHORT_HASH};
+use heeler_core::refusal::Code;
+use heeler_core::worktree::Commit;
+
+use super::base::check_is_settled;
+use super::swap::{Content, Edit, Swap};
+use super::{Repository, Result, git};
+
+/// Two changes must not be merged with the same state of a checkout.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+impl Repository<'_> {
+    pub fn land(&self, landing: &Landing) -> Outcome {
+        let _turn = ONE_AT_A_TIME.lock();
+        let landed = match &landing.branch {
+            Some(branch) => self.land_on_branch(&landing.change, branch),
+            None => self.land_in_checkout(landing),
+        };
+        landed.unwrap_or_else(|refusal| Outcome::Failed(refusal.in_full()))
+    }
+
+    /// A crash left the checkout between two states, and [`Self::land`] has only files to move.
+    pub fn is_half_landed(&self) -> bool {
+        self.swap().is_begun()
+    }
+
+    pub(super) fn swap(&self) -> Swap {
+        let checkout = &self.0.checkout;
+        Swap::new(&checkout.root, checkout.git_directory.join(format!("heeler-{}", self.0.owner)))
+    }
+
+    fn land_in_checkout(&self, landing: &Landing) -> Result<Outcome> {
+        let swap = self.swap();
+        if !swap.is_begun() {
+            let moved = self.stage(landing, &swap)?;
+            if !moved.is_empty() {
+                return Ok(Outcome::Moved(moved));
+            }
+        }
+        swap.finish().map(|()| Outcome::Applied)
+    }
+
+    /// Begins the swap, or gives the files that keep it from beginning.
+    pub(super) fn stage(&self, landing: &Landing, swap: &Swap) -> Result<Vec<String>> {
+        check_is_settled(&self.0.checkout)?;
+        self.hold(&landing.change.commit)?;
+        let since = landing.after.as_ref().unwrap_or(&self.0.commit);
+        let tree = self.snapshot()?;
+        let now = self.commit(&tree, &[since], "The checkout")?;
+        let merged = self.merge(Some(since), &now, &landing.change.commit)?;
+        if !merged.conflicts.is_empty() {
+            return Ok(merged.conflicts);
+        }
+        let diff = self.raw_diff(&tree, &merged.tree)?;
+        let fields: Vec<_> = git::fields(&diff).collect();
+        let edits = fields.chunks_exact(2).map(|pair| edit(&git::text(pair[0]), pair[1]));
+        let read = |object: &str| self.git(&["cat-file", "blob", object]).run();
+        swap.begin(&edits.collect::<Vec<_>>(), read)
+    }
+
+    /// On the commit that the user was at. Their uncommitted changes come along, in a commit of
+    /// their own, only if the change cannot do without them.
+    fn land_on_branch(&self, change: &Change, branch: &str) -> Result<Outcome> {
+        let (base, name) = (self.0, format!("refs/heads/{branch}"));
+        if branch.starts_with('-')
+            || branch == "HEAD"
+            || !self.git(&["check-ref-format", &name]).attempt()?.0
+        {
+            return Err(Code::BadInput.because(format!("`{branch}` is no valid name for a branch")));
+        }
+        let message = format!("Apply heeler's change {:.SHORT_HASH$}", change.hash);
+        let alone = self.merge(Some(&base.commit), &base.head, &change.commit)?;
+        let commit = if alone.conflicts.is_empty() {
+            self.commit(&alone.tree, &[&base.head], &message)?
+        } else {
+            self.commit(&self.tree(&change.commit)?, &[&base.commit], &message)?
+        };
+        match self.find(&name)? {
+            None => self.git(&["update-ref", &name, &commit.0, ""]).run().map(drop)?,
+            Some(found) if found == commit.0 => {}
+            Some(_) => return Err(Code::WrongState.because(format!("the branch {branch} exists"))),
+        }
+        Ok(Outcome::Applied)
+    }
+
+    /// Merges another base's change into this base, conflicts and all, for an agent to resolve.
+    pub fn seed(&self, since: &Commit, change: &Change) -> Result<(Commit, Vec<String>)> {
+        let mut merged = self.merge(Some(since), &self.0.commit, &change.commit)?;
+        merged.conflicts.extend(change.conflicts.iter().cloned());
+        merged.conflicts.sort();
+        merged.conflicts.dedup();
+        let seed = self.commit_merge(&merged, &[&self.0.commit])?;
+        self.hold(&seed)?;
+        Ok((seed, merged.conflicts))
+    }
+}
+
+fn edit(summary: &str, name: &[u8]) -> Edit {
+    let words: Vec<_> = summary.split(' ').collect();
+    let content = match words[..] {
+        [_, "000000", ..] => None,
+        [_, "120000", _, object, _] => Some((Content::Link, object.into())),
+        [_, mode, _, object, _] => {
+            Some((Content::File { executable: mode == "100755" }, object.into()))
+        }
+        _ => None,
+    };
+    Edit { path: git::path(name).into(), existed: !summary.ends_with('A'), content }
+}

@@ -1,0 +1,68 @@
+//! Taking the base of a run or session, before anything is spent.
+
+use std::sync::Arc;
+
+use heeler_agents::worktree::{find_checkout, take_base};
+use heeler_core::agent::Protocol;
+use heeler_core::id::Owner;
+use heeler_core::json::Json;
+use heeler_core::refusal::Refusal;
+use heeler_core::script::Workflow;
+use heeler_core::worktree::{Base, Isolation};
+
+use super::place::{Survey, blocking};
+use crate::Daemon;
+use crate::engine::now;
+
+/// Whether some request could ask for a worktree shows only as the script runs, but the base must
+/// be older than that. A script without these words cannot.
+const HINTS: [&str; 3] = ["isolation", "worktree", "workflow("];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    None,
+    /// Without a base, only the requests that ask for a worktree fail.
+    Perhaps,
+    Certain,
+    /// Every session gets a worktree.
+    All,
+}
+
+impl Survey {
+    pub fn need(&self, workflow: &Workflow, args: Option<&Json>, agent: &str, all: bool) -> Need {
+        let is_rehearsal =
+            self.agents.get(agent).is_ok_and(|it| it.protocol == Protocol::Rehearsal);
+        let texts = [&*workflow.source, args.map_or("", Json::text)];
+        let is_hinted = HINTS.iter().any(|hint| texts.iter().any(|text| text.contains(hint)))
+            || texts[0].contains("agentType")
+                && self.agent_types.values().flatten().any(|it| it.worktree);
+        match (all, is_hinted) {
+            (false, false) => Need::None,
+            _ if is_rehearsal && heeler_script::named_agents(workflow).is_empty() => Need::None,
+            (true, _) => Need::All,
+            _ if !is_rehearsal && heeler_script::plainly_isolates(workflow) => Need::Certain,
+            _ => Need::Perhaps,
+        }
+    }
+
+    pub async fn isolation(
+        &self,
+        daemon: &Daemon,
+        owner: Owner,
+        need: Need,
+    ) -> Result<Isolation, Refusal> {
+        let base = match need {
+            Need::None => None,
+            Need::Perhaps => Some(self.base(daemon, owner).await.map(Arc::new)),
+            Need::Certain | Need::All => Some(Ok(Arc::new(self.base(daemon, owner).await?))),
+        };
+        Ok(Isolation { all: need == Need::All, base })
+    }
+
+    pub async fn base(&self, daemon: &Daemon, owner: Owner) -> Result<Base, Refusal> {
+        let (place, home) = (self.place.clone(), daemon.home.clone());
+        let checkout = blocking(move || find_checkout(&place)).await?;
+        let setup = self.config.setup(&checkout.root)?;
+        blocking(move || take_base(checkout, owner, setup, &home, now())).await
+    }
+}
