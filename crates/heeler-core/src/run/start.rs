@@ -76,7 +76,7 @@ impl Core {
         let usual = allowance.map_or(DEFAULT_MAX_AGENTS, |it| it.max_agents);
         let wanted = new.limits.max_agents.unwrap_or(usual);
         let exceeded = allowance.map_or_else(Vec::new, |allowance| {
-            charter.caps = override_caps(&allowance.caps, &charter.caps);
+            charter.caps = override_caps(&allowance.caps, &new.limits.caps).within(&charter.caps);
             allowance.exceeded_by(&charter, wanted)
         });
         let plan = Plan {

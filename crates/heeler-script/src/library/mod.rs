@@ -21,6 +21,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("review", include_str!("../../workflows/review.js")),
     ("fix", include_str!("../../workflows/fix.js")),
     ("map", include_str!("../../workflows/map.js")),
+    ("best-of", include_str!("../../workflows/best-of.js")),
 ];
 
 /// The folders called `leaf` that a command sees, whether or not they exist, in falling priority:

@@ -2,6 +2,7 @@
 
 mod device;
 mod git;
+mod mcp;
 mod process;
 mod terminal;
 
@@ -15,6 +16,7 @@ use tempfile::TempDir;
 
 pub use device::Device;
 pub use heeler_testkit::{eventually, sandboxed};
+pub use mcp::Mcp;
 pub use process::{Output, Running, is_alive, signal};
 pub use terminal::Terminal;
 
