@@ -38,6 +38,7 @@ pub struct Settings {
     pub prices: BTreeMap<String, Price>,
     pub tiers: BTreeMap<String, Tier>,
     pub approvals: Approvals,
+    pub shield: bool,
     /// The origin at which a tailnet or a reverse proxy serves the daemon.
     pub public_url: Option<String>,
     pub allowance: Allowance,
@@ -82,6 +83,7 @@ impl Default for Settings {
             approvals: Approvals::default(),
             public_url: None,
             allowance: Allowance::default(),
+            shield: true,
             permission_tool: None,
             oversight: Tuning::default(),
             channels: Vec::new(),

@@ -26,6 +26,10 @@ const HOME_CHECK: Duration = Duration::from_secs(5);
 
 /// Returns when the daemon is told to stop, and at once if the home has a daemon already.
 pub fn serve(home: Home) -> Result<(), Refusal> {
+    // Behind a shield there is no store to serve. The agent's keeper starts the daemon.
+    if home.shield_sign().exists() {
+        return Ok(());
+    }
     // A closed terminal must not end it. This fails only where it leads a session already.
     rustix::process::setsid().ok();
     let Some(_lock) =

@@ -66,6 +66,11 @@ impl Home {
         self.state.join("private")
     }
 
+    /// Exists only for an agent's processes, from which the private folder is hidden.
+    pub fn shield_sign(&self) -> PathBuf {
+        self.private().join("hidden-from-agents")
+    }
+
     pub fn store(&self) -> PathBuf {
         self.private().join("store.db")
     }

@@ -29,8 +29,6 @@ pub struct Launch {
     pub files: Vec<(String, String)>,
     pub reuse: Reuse,
     pub dialect: Dialect,
-    /// The agent may set up a sandbox of its own, which another one around it could break.
-    pub has_sandbox: bool,
 }
 
 pub const FILES: &str = "{heeler-files}";

@@ -16,7 +16,6 @@ pub fn launch() -> Launch {
         files: Vec::new(),
         reuse: Reuse::Never,
         dialect: Dialect::Shell,
-        has_sandbox: false,
     }
 }
 

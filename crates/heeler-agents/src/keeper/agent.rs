@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 
 use rustix::event::{PollFd, PollFlags};
@@ -32,6 +33,13 @@ pub struct Agent {
 
 impl Agent {
     pub fn start(job: &Job, mark: Option<Mark>) -> io::Result<Self> {
+        // Not every system allows a shield, and the docs say which.
+        let shielded =
+            job.shield.clone().and_then(|files| Self::spawn(job, mark, Some(files)).ok());
+        shielded.map_or_else(|| Self::spawn(job, mark, None), Ok)
+    }
+
+    fn spawn(job: &Job, mark: Option<Mark>, shield: Option<PathBuf>) -> io::Result<Self> {
         let (program, arguments) = job.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let (input, output, errors) = (io::pipe()?, io::pipe()?, io::pipe()?);
         rustix::io::ioctl_fionbio(&input.1, true)?;
@@ -40,6 +48,9 @@ impl Agent {
         let mut command = Command::new(program);
         command.args(arguments).env_clear().envs(&job.environment).current_dir(&job.directory);
         command.stdin(input.0).stdout(output.1).stderr(errors.1).process_group(0);
+        if let Some(files) = shield {
+            os::shield(&mut command, &job.home, files);
+        }
         os::tether(&mut command, mark);
         Ok(Self {
             pid: command.spawn()?.id(),

@@ -35,6 +35,9 @@ pub(crate) struct Job {
     pub heeler: PathBuf,
     pub command: Vec<String>,
     pub directory: PathBuf,
+    /// Hide the home's store and config, but for this folder of the agent's own files.
+    #[serde(default)]
+    pub shield: Option<PathBuf>,
     pub environment: Environment,
 }
 

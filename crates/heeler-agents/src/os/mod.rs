@@ -5,6 +5,8 @@ mod awake;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+#[cfg(target_os = "linux")]
+mod shield;
 
 use heeler_core::time::Time;
 use rustix::process::{Pid, Signal};
@@ -15,6 +17,8 @@ pub use awake::Awake;
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use portable::*;
+#[cfg(target_os = "linux")]
+pub(crate) use shield::shield;
 
 /// One process, told apart from any later one that gets its pid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -60,6 +60,8 @@ pub fn adopt_orphans() -> io::Result<()> {
 
 pub fn tether(_command: &mut Command, _mark: Option<Mark>) {}
 
+pub fn shield(_command: &mut Command, _home: &heeler_home::Home, _files: std::path::PathBuf) {}
+
 pub fn peer(_stream: &UnixStream) -> Option<u32> {
     None
 }

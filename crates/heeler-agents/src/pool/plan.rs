@@ -21,6 +21,7 @@ pub struct Plan {
     pub launch: Launch,
     directory: PathBuf,
     environment: Environment,
+    shielded: bool,
 }
 
 impl Plan {
@@ -38,7 +39,13 @@ impl Plan {
         if spec.alone || matches!(owner, Owner::Session(_)) {
             launch.reuse = Reuse::Never;
         }
-        Ok(Self { owner, launch, directory: spec.directory.clone(), environment })
+        Ok(Self {
+            owner,
+            launch,
+            directory: spec.directory.clone(),
+            environment,
+            shielded: spec.shielded,
+        })
     }
 
     pub fn for_errand(shared: &Shared, owner: Owner, directory: PathBuf) -> io::Result<Self> {
@@ -52,6 +59,7 @@ impl Plan {
         let is_placed = self.launch.reuse == Reuse::AtOnce || self.directory == other.directory;
         self.owner == other.owner
             && is_placed
+            && self.shielded == other.shielded
             && self.launch == other.launch
             && self.environment == other.environment
     }
@@ -93,6 +101,7 @@ impl Plan {
             heeler: shared.heeler.clone(),
             command: self.launch.command.iter().map(fill).collect(),
             directory: self.directory.clone(),
+            shield: self.shielded.then_some(files),
             environment,
         }
     }

@@ -41,6 +41,7 @@ pub fn spec(name: &str, mode: Mode) -> Spec {
         profile: Profile::default(),
         start: Start::Fresh,
         alone: false,
+        shielded: false,
     }
 }
 

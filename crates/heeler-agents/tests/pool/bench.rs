@@ -132,6 +132,7 @@ impl Bench {
             profile: Profile::default(),
             start: Start::Fresh,
             alone: false,
+            shielded: false,
         };
         let (lock, daemon) = (home.lock().unwrap(), Some(Daemon::start(&home)));
         Self { home, spec, notes, lock, daemon, _root: root }

@@ -48,6 +48,8 @@ pub struct Spec {
     pub mode: Mode,
     /// The user has trusted the directory in heeler, so its own agent settings may load.
     pub trusted: bool,
+    /// Hide heeler's store and config from its processes, where the system allows.
+    pub shielded: bool,
     /// A name that this agent understands; `None` is its default.
     pub model: Option<String>,
     pub effort: Option<Effort>,

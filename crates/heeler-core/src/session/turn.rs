@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Ending, Event, Note};
 use crate::Core;
 use crate::agent::{Agent, Failure, FailureClass, Order, Profile, Spec, Start, TurnOutcome};
+use crate::authority::Mode;
 use crate::batch::Effect;
 use crate::id::{Owner, SessionId};
 use crate::run::prompt;
@@ -20,6 +21,7 @@ impl Spec {
             directory: charter.directory.clone(),
             mode: profile.mode.map_or(charter.policy.mode, |mode| mode.min(charter.policy.mode)),
             trusted: false,
+            shielded: false,
             model: None,
             effort: profile.effort,
             schema: None,
@@ -33,9 +35,12 @@ impl Spec {
 impl Core {
     pub(crate) fn spec(&self, owner: Owner, agent: Agent, profile: Profile) -> Spec {
         let charter = &self[owner].charter;
+        let fresh = Spec::fresh(agent, charter, profile);
         Spec {
             trusted: self.machine.trusts(&charter.directory),
-            ..Spec::fresh(agent, charter, profile)
+            // A shield stops `sudo`, which `full` promises not to stand in the way of.
+            shielded: self.settings.shield && fresh.mode != Mode::Full,
+            ..fresh
         }
     }
 

@@ -38,6 +38,7 @@ const AGENT_BYTES: u64 = 300 << 20;
 pub struct Config {
     default_agent: Option<String>,
     pub approvals: Approvals,
+    shield: Option<bool>,
     permission_tool: Option<Vec<String>>,
     agents: BTreeMap<String, AgentEntry>,
     pub server: Server,
@@ -136,6 +137,7 @@ impl Config {
             prices: self.prices.clone(),
             tiers: self.tiers.clone(),
             approvals: self.approvals,
+            shield: self.shield.unwrap_or(usual.shield),
             public_url: self.server.public_url.clone().map(|origin| origin.0),
             allowance: self.mcp.allowance(),
             permission_tool: self.permission_tool.clone(),

@@ -149,3 +149,26 @@ fn loopback_needs_a_token_and_its_own_host_and_origin() {
         home.program("grep").args(["-rl", &token]).arg(home.files().state).output().unwrap();
     assert_eq!(stored.stdout, b"");
 }
+
+/// In the sandbox, whose user is not root.
+#[test]
+fn the_store_and_the_config_are_hidden_where_the_system_allows() {
+    crate::harness::sandboxed(|| {
+        let home = Home::in_sandbox();
+        let look = "cd $HEELER_HOME; test -e private/store.db && echo store; grep -q agents config.toml && echo config; \
+            echo >>config.toml && echo written; heeler runs >/dev/null && echo served";
+        home.write("look.sh", &format!("{{ {look}; }} 2>/dev/null"));
+        home.script("return agent('SHELL sh look.sh')");
+        let open = "store\nconfig\nwritten\nserved";
+        let breaks_ssh = std::fs::read_dir("/etc/ssh/ssh_config.d").is_ok_and(|it| it.count() > 0);
+        assert_eq!(home.json("run test.js")["result"], if breaks_ssh { open } else { "served" });
+        assert_eq!(home.json("run test.js --permissions full")["result"], open);
+    });
+}
+
+#[test]
+fn an_agents_command_outlasts_a_crash_of_the_daemon() {
+    let home = Home::new();
+    home.script("return agent('SHELL kill -9 $(cat $HEELER_HOME/daemon.lock); heeler runs')");
+    home.heeler(&format!("wait {}", home.begin("run test.js --detach"))).exits(0).prints("working");
+}

@@ -44,7 +44,6 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
                 files: Vec::new(),
                 reuse: if spec.agent.shared { Reuse::AtOnce } else { Reuse::Never },
                 dialect,
-                has_sandbox: false,
             })
         }
     }

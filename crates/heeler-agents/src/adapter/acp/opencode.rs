@@ -62,7 +62,6 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         files,
         reuse: Reuse::AtOnce,
         dialect: Dialect::Opencode,
-        has_sandbox: false,
     })
 }
 

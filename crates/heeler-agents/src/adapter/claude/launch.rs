@@ -86,7 +86,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     // A cleared process has lost the conversation that its command line names.
     let reuse = if spec.start == Start::Fresh { Reuse::InTurn } else { Reuse::Never };
     let variables = variables(spec, trusted);
-    Ok(Launch { command, variables, files, reuse, dialect: Dialect::Claude, has_sandbox: true })
+    Ok(Launch { command, variables, files, reuse, dialect: Dialect::Claude })
 }
 
 /// The schema, if it can be a tool's input. The prompt asks for any other, and it comes as prose.

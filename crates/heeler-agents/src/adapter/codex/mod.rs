@@ -33,7 +33,6 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         files: vec![(instructions::FILE.to_owned(), repository)],
         reuse: Reuse::AtOnce,
         dialect: Dialect::Codex,
-        has_sandbox: settings::Access::of(spec).is_sandboxed(),
     })
 }
 

@@ -60,7 +60,6 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         files,
         reuse: Reuse::AtOnce,
         dialect: Dialect::Gemini,
-        has_sandbox: false,
     })
 }
 
