@@ -54,6 +54,8 @@ pub enum Command {
         hash: Digest,
     },
     RevokeToken(TokenId),
+    /// A person is at a screen.
+    Attend,
     OfferLink(Link),
     Enter(Entry),
     Trust {
@@ -123,6 +125,7 @@ impl Command {
             Self::RevokeRule(owner, _) => Deed::RevokeRule(*owner),
             Self::CreateToken { .. } => Deed::MintToken,
             Self::RevokeToken(_) => Deed::RevokeToken,
+            Self::Attend => Deed::Attend,
             Self::OfferLink(link) => Deed::Link(link.kind),
             Self::Enter(_) => Deed::Enter,
             Self::Trust { .. } => Deed::Trust,
@@ -184,6 +187,7 @@ impl Core {
                 self.administer(machine::Event::TokenCreated { token, hash }, by);
             }
             Command::RevokeToken(token) => self.administer(machine::Event::TokenRevoked(token), by),
+            Command::Attend => self.outbox.attend(self.settings.push_wait, self.now),
             Command::OfferLink(link) => self.administer(machine::Event::LinkOffered(link), by),
             Command::Enter(entry) => self.enter(entry, by)?,
             Command::Trust { directory, trusted } => {

@@ -44,6 +44,8 @@ pub struct Settings {
     pub allowance: Allowance,
     pub permission_tool: Option<Vec<String>>,
     pub oversight: Tuning,
+    /// How long a push to a device waits while a person is at a screen.
+    pub push_wait: Duration,
     pub channels: Vec<Recipient>,
     /// heeler's own store and config.
     pub private: Vec<PathBuf>,
@@ -86,6 +88,7 @@ impl Default for Settings {
             shield: true,
             permission_tool: None,
             oversight: Tuning::default(),
+            push_wait: Duration::from_secs(30),
             channels: Vec::new(),
             private: Vec::new(),
             utc_offset_seconds: 0,

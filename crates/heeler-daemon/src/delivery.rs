@@ -8,10 +8,20 @@ use crate::Daemon;
 use crate::config::ExpoEntry;
 
 impl Daemon {
-    pub(crate) async fn deliver(self, push: Push) {
+    pub(crate) async fn deliver(self, mut push: Push) {
+        // A browser opens a path at whichever address it was let in.
+        if !matches!(push.to.address, Address::Web(_))
+            && let Ok(site) = self.site().await
+        {
+            site.link(&mut push.notice);
+        }
         let (channels, to) = (self.config.channels(), &push.to);
         let outcome = match (&to.address, channels.named.get(&to.id.0)) {
             (Address::Expo(_), _) => channels.expo.service().deliver(&push).await,
+            (Address::Web(subscription), _) => match self.web_push() {
+                Ok(web) => web.deliver(subscription, &push).await,
+                Err(refusal) => Outcome::Retry { after: None, reason: refusal.message },
+            },
             (Address::Channel(_), Some(channel)) => channel.deliver(&push).await,
             (Address::Channel(_), None) => Outcome::Rejected("the channel was removed".into()),
         };

@@ -1,14 +1,13 @@
 //! The environment of each unfinished run and session. It holds secrets, so it stays out of the store.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use heeler_core::api::Environment;
 use heeler_core::id::Owner;
-use tempfile::NamedTempFile;
 
-use crate::Home;
+use crate::{Home, write_privately};
 
 impl Home {
     fn environment_file(&self, owner: Owner) -> PathBuf {
@@ -16,11 +15,7 @@ impl Home {
     }
 
     pub fn save_environment(&self, owner: Owner, environment: &Environment) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(self.environments())?;
-        file.write_all(&serde_json::to_vec(environment)?)?;
-        file.as_file().sync_all()?;
-        file.persist(self.environment_file(owner))?;
-        fs::File::open(self.environments())?.sync_all()
+        write_privately(&self.environment_file(owner), &serde_json::to_vec(environment)?)
     }
 
     pub fn environment(&self, owner: Owner) -> io::Result<Environment> {

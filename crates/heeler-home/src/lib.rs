@@ -4,13 +4,14 @@ mod daemon;
 mod environment;
 mod socket;
 
-use std::fs::DirBuilder;
-use std::io;
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 pub use daemon::DaemonLock;
 pub use socket::SocketPath;
@@ -75,6 +76,11 @@ impl Home {
         self.private().join("store.db")
     }
 
+    /// Signs Web Push messages. Every subscription is tied to it.
+    pub fn push_key(&self) -> PathBuf {
+        self.private().join("push.key")
+    }
+
     pub fn keepers(&self) -> PathBuf {
         self.private().join("keepers")
     }
@@ -91,4 +97,14 @@ impl Home {
     fn environments(&self) -> PathBuf {
         self.private().join("environments")
     }
+}
+
+/// Replaces a file at once and durably, with one that only the user can read.
+pub fn write_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    File::open(folder)?.sync_all()
 }

@@ -8,7 +8,7 @@ use heeler_core::notice::Outcome;
 use jiff::Timestamp;
 use jiff::fmt::rfc2822;
 use reqwest::header::RETRY_AFTER;
-use reqwest::{Client, ClientBuilder, Method, StatusCode, Url, redirect};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, StatusCode, Url, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -92,14 +92,11 @@ impl Call {
 
     /// The error says why no reply came.
     pub async fn send(self, timeout: Duration) -> Result<Reply, String> {
-        // Pushes are rare, so a client is made for each and an idle daemon keeps none.
         let builder = builder_for(&self.url).timeout(timeout);
-        let client = tokio::task::spawn_blocking(|| builder.build()).await;
-        let client = client.map_err(|error| error.to_string())?.map_err(cause)?;
-        self.send_with(&client).await.map_err(cause)
+        exchange(builder, |client| self.request(client)).await
     }
 
-    async fn send_with(self, client: &Client) -> reqwest::Result<Reply> {
+    fn request(self, client: &Client) -> RequestBuilder {
         let mut request = client.request(self.method, self.url.0);
         if let Some(Token(token)) = self.token {
             request = request.bearer_auth(token);
@@ -107,18 +104,29 @@ impl Call {
         if let Some(body) = self.body {
             request = request.json(&body);
         }
-        let mut response = request.send().await?;
-        let header = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
-        let retry_after = header.and_then(|header| wait_until(header, Timestamp::now()));
-        let mut body = Vec::new();
-        // The status has come, so a body that breaks off must not have the push sent twice.
-        while body.len() < LARGEST_REPLY
-            && let Ok(Some(chunk)) = response.chunk().await
-        {
-            body.extend(chunk);
-        }
-        Ok(Reply { status: response.status(), retry_after, body })
+        request
     }
+}
+
+/// The error says why no reply came.
+pub async fn exchange(
+    builder: ClientBuilder,
+    request: impl FnOnce(&Client) -> RequestBuilder,
+) -> Result<Reply, String> {
+    // Pushes are rare, so a client is made for each and an idle daemon keeps none.
+    let client = tokio::task::spawn_blocking(|| builder.build()).await;
+    let client = client.map_err(|error| error.to_string())?.map_err(cause)?;
+    let mut response = request(&client).send().await.map_err(cause)?;
+    let header = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
+    let retry_after = header.and_then(|header| wait_until(header, Timestamp::now()));
+    let mut body = Vec::new();
+    // The status has come, so a body that breaks off must not have the push sent twice.
+    while body.len() < LARGEST_REPLY
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend(chunk);
+    }
+    Ok(Reply { status: response.status(), retry_after, body })
 }
 
 impl Reply {
@@ -157,7 +165,7 @@ fn builder() -> ClientBuilder {
     Client::builder()
 }
 
-fn builder_for(url: &Endpoint) -> ClientBuilder {
+pub fn builder_for(url: &Endpoint) -> ClientBuilder {
     let builder = if url.0.scheme() == "https" { builder() } else { client_without_tls() };
     let builder = if url.is_loopback() { builder.no_proxy() } else { builder };
     let agent = concat!("heeler/", env!("CARGO_PKG_VERSION"));

@@ -10,6 +10,7 @@ mod service;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod web;
 
 pub use channel::Channel;
 pub use desktop::has_desktop;

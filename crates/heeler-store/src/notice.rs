@@ -30,6 +30,16 @@ impl Store {
         self.notice_views("SELECT body FROM notices ORDER BY episode DESC LIMIT ?", [limit])
     }
 
+    pub fn live_and_newest_notices(&self, newest: u32) -> Result<Vec<NoticeView>, Refusal> {
+        self.notice_views(
+            "SELECT body FROM notices WHERE episode IN (
+                 SELECT episode FROM notices WHERE live
+                 UNION SELECT * FROM (SELECT episode FROM notices ORDER BY episode DESC LIMIT ?)
+             )",
+            [newest],
+        )
+    }
+
     /// One for each of up to five ids that start with `prefix`.
     pub fn find_notices(&self, prefix: &str) -> Result<Vec<NoticeView>, Refusal> {
         self.notice_views(

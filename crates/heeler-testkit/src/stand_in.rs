@@ -36,6 +36,7 @@ pub struct Received {
     pub uri: Uri,
     pub headers: HeaderMap,
     pub body: Value,
+    pub bytes: Bytes,
 }
 
 pub enum Answer {
@@ -107,8 +108,13 @@ async fn answer(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let call =
-        Received { method, uri, headers, body: serde_json::from_slice(&body).unwrap_or_default() };
+    let call = Received {
+        method,
+        uri,
+        headers,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+        bytes: body,
+    };
     let answer = {
         let mut log = log.lock().unwrap();
         log.received.push(call.clone());

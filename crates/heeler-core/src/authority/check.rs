@@ -23,6 +23,8 @@ pub enum Deed {
     RevokeRule(Owner),
     MintToken,
     RevokeToken,
+    /// Say that a person is at a screen.
+    Attend,
     Link(LinkKind),
     /// Use a link, which is its own authority.
     Enter,
@@ -62,6 +64,7 @@ impl Deed {
             Self::RevokeToken => "revoke a token",
             Self::Link(LinkKind::Open) => "open the panel",
             Self::Link(LinkKind::Pair) => "pair a device",
+            Self::Attend => "say that a person is there",
             Self::Enter => "use a link",
             Self::Trust => "change what is trusted",
             Self::Subscribe => "register or drop a device",
@@ -100,7 +103,7 @@ impl Core {
                 self.lineage(owner)[1..].contains(&own)
             }
             (_, Principal::User) if only_devices => false,
-            (Deed::Subscribe, Principal::Remote { .. } | Principal::System) => true,
+            (Deed::Subscribe | Deed::Attend, Principal::Remote { .. } | Principal::System) => true,
             (Deed::Steer(_) | Deed::Report, _) => has(Authority::Steer),
             (Deed::Decide(..) | Deed::Apply(_) | Deed::RevokeRule(_), _) => has(Authority::Approve),
             _ => has(Authority::Manage),

@@ -1,5 +1,6 @@
 //! Notices: what is worth a person's attention, and the outbox that delivers it.
 
+mod browser;
 mod channel;
 mod command;
 mod entry;
@@ -11,6 +12,7 @@ mod view;
 
 use serde::{Deserialize, Serialize};
 
+pub use browser::*;
 pub use channel::*;
 pub use entry::Entry;
 pub use outbox::Hush;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, QuietHours};
+use super::{Category, QuietHours, Subscription};
 use crate::digest::Digest;
 use crate::id::TokenId;
 
@@ -40,6 +40,7 @@ pub enum Address {
     Channel(Digest),
     /// A push token.
     Expo(String),
+    Web(Subscription),
 }
 
 /// From 1 to 240.

@@ -24,7 +24,7 @@ pub struct NoticeView {
     pub tone: Tone,
     /// What it is about, and what a link to it opens.
     pub subject: Subject,
-    /// A page elsewhere to open instead, such as a pull request's.
+    /// What it opens: the panel's page of its subject, or one elsewhere, such as a pull request's.
     pub url: Option<String>,
     pub at: Time,
     /// When it stopped being true: the ask was decided, or the agent went on.

@@ -112,7 +112,7 @@ impl Daemon {
         })
     }
 
-    fn view_of(&self, recipient: Recipient) -> RecipientView {
+    pub(super) fn view_of(&self, recipient: Recipient) -> RecipientView {
         RecipientView {
             kind: self.config.channels().named.get(&recipient.id.0).map(Channel::kind),
             name: recipient.id,

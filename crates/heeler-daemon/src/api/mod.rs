@@ -12,6 +12,7 @@ mod isolation;
 mod need;
 mod notice;
 mod place;
+mod push;
 mod run;
 mod session;
 mod site;
@@ -81,6 +82,11 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::CreateToken>())
         .merge(route::<api::ListTokens>())
         .merge(route::<api::RevokeToken>())
+        .merge(route::<heeler_core::notice::PushKey>())
+        .merge(route::<heeler_core::notice::Subscribe>())
+        .merge(route::<heeler_core::notice::ShowSubscription>())
+        .merge(route::<heeler_core::notice::Unsubscribe>())
+        .merge(route::<heeler_core::notice::ReportPresence>())
         .merge(route::<api::CreateLink>())
         .merge(route::<api::ListNeeds>())
         .merge(route::<api::ListAudit>())

@@ -36,7 +36,7 @@ fn scene(Engine { core, store, .. }: &Engine) -> Result<Scene, Refusal> {
         asks: core.open_asks(),
         runs: store.paused_and_newest_runs(NEWEST)?.into_iter().map(fresh).collect(),
         sessions: core.running_sessions(),
-        notices: Vec::new(),
+        notices: store.live_and_newest_notices(NEWEST)?,
     })
 }
 

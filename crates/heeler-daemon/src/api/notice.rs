@@ -16,7 +16,10 @@ const USUAL_LIMIT: u32 = 200;
 impl Handle for ListNotices {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<NoticeView>, Refusal> {
         let limit = self.limit.unwrap_or(USUAL_LIMIT);
-        daemon.mailbox.inspect(move |engine| engine.store.notices(limit)).await
+        let mut notices = daemon.mailbox.inspect(move |engine| engine.store.notices(limit)).await?;
+        let site = daemon.site().await?;
+        notices.iter_mut().for_each(|notice| site.link(notice));
+        Ok(notices)
     }
 }
 

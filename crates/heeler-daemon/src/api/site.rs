@@ -6,6 +6,7 @@ use axum::http::{HeaderMap, header};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 use heeler_core::digest::Digest;
+use heeler_core::notice::NoticeView;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::settings::Settings;
 
@@ -32,6 +33,11 @@ impl Site {
             own.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         self.public.clone().unwrap_or_else(|| format!("http://{own}"))
+    }
+
+    /// Has a notice open the panel's page of its subject, unless it names a page elsewhere.
+    pub fn link(&self, notice: &mut NoticeView) {
+        notice.url.get_or_insert_with(|| self.origin() + &notice.subject.path());
     }
 
     pub fn is_public(&self) -> bool {

@@ -9,6 +9,7 @@ use heeler_notify::{Channel, Endpoint, Expo, Token, has_desktop};
 use serde::Deserialize;
 use toml_edit::{Document, DocumentMut, Item, Table};
 
+use super::push::PushEntry;
 use super::value::Span;
 
 const DESKTOP: &str = "desktop";
@@ -33,6 +34,7 @@ pub struct Channels {
     /// The desktop is among them without an entry in config.
     pub has_default: bool,
     pub expo: ExpoEntry,
+    pub push: PushEntry,
 }
 
 impl TryFrom<String> for ChannelName {
@@ -63,7 +65,10 @@ impl super::Config {
             named.iter().any(|(name, it)| name == DESKTOP || it.kind() == ChannelKind::Desktop);
         let has_default = !is_replaced && self.desktop.unwrap_or_else(has_desktop);
         named.extend(has_default.then(|| (DESKTOP.into(), Channel::desktop())));
-        Channels { named, has_default, expo: self.expo.clone() }
+        let own_site = || self.server.public_url.clone()?.0.try_into().ok();
+        let push =
+            PushEntry { contact: self.push.contact.clone().or_else(own_site), ..self.push.clone() };
+        Channels { named, has_default, expo: self.expo.clone(), push }
     }
 }
 

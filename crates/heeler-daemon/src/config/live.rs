@@ -1,14 +1,13 @@
 //! The config file as the daemon last read it.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
-use tempfile::NamedTempFile;
 
 use super::{Channels, Config};
 
@@ -87,11 +86,6 @@ impl LiveConfig {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    heeler_home::write_privately(path, text.as_bytes())
 }

@@ -5,6 +5,7 @@ mod channels;
 mod file;
 mod live;
 mod mcp;
+mod push;
 mod repository;
 mod setup;
 mod value;
@@ -55,6 +56,7 @@ pub struct Config {
     expo: ExpoEntry,
     /// By the root of a repository.
     worktrees: BTreeMap<std::path::PathBuf, setup::SetupEntry>,
+    push: push::PushEntry,
     /// Only `--remote` would read it, which this version refuses.
     #[serde(rename = "cluster")]
     _cluster: IgnoredAny,
@@ -140,6 +142,7 @@ impl Config {
             shield: self.shield.unwrap_or(usual.shield),
             public_url: self.server.public_url.clone().map(|origin| origin.0),
             allowance: self.mcp.allowance(),
+            push_wait: span(self.push.wait, usual.push_wait),
             permission_tool: self.permission_tool.clone(),
             channels: self.channels().named.iter().map(|(name, it)| it.recipient(name)).collect(),
             oversight: self.oversight.clone(),

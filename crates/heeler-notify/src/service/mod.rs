@@ -36,7 +36,7 @@ pub async fn deliver(service: &dyn Service, push: &Push) -> Outcome {
 }
 
 /// The page that a notice opens, if it is one that needs no escaping in any service.
-fn link(notice: &NoticeView) -> Option<&str> {
+pub fn link(notice: &NoticeView) -> Option<&str> {
     let is_plain = |byte: u8| byte.is_ascii_graphic() && !br#"<>"\|`"#.contains(&byte);
     let is_web = |url: &&str| url.starts_with("https://") || url.starts_with("http://");
     let url = notice.url.as_deref().filter(is_web)?;

@@ -7,6 +7,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Cell, Row, Table, TableState};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::board::{Board, Dialog, Reading, Tab};
 use super::views::Views;
@@ -194,16 +195,20 @@ fn text_within(text: &str, area: Rect) -> &str {
 
 /// Every grapheme is on some row. A row that goes on from the one above begins with `lead`.
 fn wrapped(text: &str, lead: &str, area: Rect) -> Vec<Line<'static>> {
-    let mut rows = Vec::new();
-    for line in text.replace('\t', "    ").lines().map(Span::raw) {
+    let (mut rows, columns) = (Vec::new(), usize::from(area.width));
+    for line in text.replace('\t', "    ").lines() {
         let (mut row, mut used) = (String::new(), 0);
-        for grapheme in line.styled_graphemes(Style::new()) {
-            let width = text::width(grapheme.symbol);
-            if used + width > usize::from(area.width) {
+        let pieces = line.split_inclusive(' ').flat_map(|word| {
+            let fits = lead.len() + text::width(word) <= columns;
+            if fits { vec![word] } else { word.graphemes(true).collect() }
+        });
+        for piece in pieces {
+            let width = text::width(piece);
+            if used + width > columns {
                 rows.push(std::mem::replace(&mut row, lead.into()).into());
                 used = lead.len();
             }
-            row += grapheme.symbol;
+            row += piece;
             used += width;
         }
         rows.push(row.into());

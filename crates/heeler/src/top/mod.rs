@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{Stream, StreamExt};
 use heeler_core::id::SessionId;
+use heeler_core::notice::ReportPresence;
 use tokio::signal::unix::SignalKind;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::client::Client;
 use crate::error::{CommandError, Result};
@@ -26,6 +27,7 @@ use views::Views;
 
 /// Ages on the screen count seconds. Redrawing them asks nothing of the daemon.
 const TICK: Duration = Duration::from_secs(1);
+const PRESENCE_GAP: Duration = Duration::from_secs(10);
 
 pub async fn show(ui: &Ui, client: &Client) -> Result {
     let (mut terminate, mut hangup) = (catch(SignalKind::terminate()), catch(SignalKind::hangup()));
@@ -57,6 +59,7 @@ async fn on_screen(
     let (mut views, mut screen) = (pin!(views), Screen::take()?);
     let mut interrupt = catch(SignalKind::interrupt());
     let mut under_way = FuturesUnordered::new();
+    let mut present_at = None;
     board.see(views.next().await.flatten());
     loop {
         screen.draw(|frame| draw::board(frame, board, ui))?;
@@ -65,6 +68,11 @@ async fn on_screen(
             Some(outcome) = under_way.next() => board.outcome = Some(outcome),
             input = screen.input() => {
                 let Some(input) = input else { return Ok(None) };
+                let is_due = present_at.is_none_or(|at: Instant| at.elapsed() >= PRESENCE_GAP);
+                if input.is_key_press() && is_due {
+                    present_at = Some(Instant::now());
+                    timeout(TICK, client.if_running(&ReportPresence {})).await.ok();
+                }
                 match board.press(&input, Instant::now()) {
                     Some(Wish::Quit) => return Ok(None),
                     Some(Wish::Attach(session)) => return Ok(Some(session)),

@@ -17,6 +17,7 @@ mod failures;
 mod mcp;
 mod needs;
 mod notices;
+mod push;
 mod real_agents;
 mod recovery;
 mod resume;

@@ -4,10 +4,6 @@ use serde_json::{Value, json};
 
 use crate::harness::{Device, Home, id_of};
 
-async fn needs(device: &Device, body: Value) -> Value {
-    device.call("need.list", body).await.json().await.unwrap()
-}
-
 fn column(list: &Value, field: &str) -> Value {
     list.as_array().unwrap().iter().map(|it| it[field].clone()).collect()
 }
@@ -26,7 +22,7 @@ async fn the_longest_blocking_comes_first_with_the_actions_that_fit() {
     let ask = home.next_ask();
 
     let device = Device::let_in(&home, "open").await;
-    let list = needs(&device, json!({})).await["needs"].take();
+    let list = device.json("need.list", json!({})).await["needs"].take();
     assert_eq!(column(&list, "category"), json!(["budget", "budget", "failed", "ask"]));
     assert_eq!(list[0]["actions"][0]["raise_cap"]["caps"]["cost"], 4.0);
     assert_eq!(list[1]["actions"][0]["raise_cap"]["max_agents"], 2);
@@ -43,9 +39,10 @@ async fn what_a_person_has_dealt_with_is_only_news() {
     let paused = home.json(&format!("pause {}", home.begin("run test.js --detach")));
 
     let device = Device::let_in(&home, "open").await;
-    let view = needs(&device, json!({})).await;
+    let view = device.json("need.list", json!({})).await;
     assert_eq!(view["needs"], json!([]));
     assert_eq!(column(&view["meanwhile"], "tone"), json!(["warning", "error"]));
-    let news = needs(&device, json!({ "since": paused["rested_at"] })).await["meanwhile"].take();
+    let news =
+        device.json("need.list", json!({ "since": paused["rested_at"] })).await["meanwhile"].take();
     assert_eq!(column(&news, "subject"), json!([{ "kind": "run", "id": id_of(&paused) }]));
 }

@@ -29,7 +29,9 @@ impl Outbox {
         let is_moot = state == DeliveryState::Held
             || notice.manner() == Manner::Silent
             || entry.is_decided_ask();
-        match self.hindrance(notice, to, now) {
+        let awaited =
+            || Some(Gate::Hold("a person is at a screen", self.wait_for_reaction(entry, to, now)?));
+        match self.hindrance(notice, to, now).or_else(awaited) {
             _ if is_over && is_moot => OVER,
             Some(Gate::Hold(..)) if is_over => OVER,
             hindrance => hindrance.unwrap_or(Gate::Go(notice.manner())),

@@ -1,6 +1,7 @@
 //! The outbox: which notice is owed to whom. It holds only open episodes and owed deliveries.
 
 mod gate;
+mod presence;
 mod send;
 mod settle;
 
@@ -16,6 +17,7 @@ use super::{
 };
 use crate::table::{Stored, Table};
 use crate::time::Time;
+use presence::Presence;
 
 #[derive(Default)]
 pub(crate) struct Outbox {
@@ -32,6 +34,7 @@ pub(crate) struct Outbox {
     serial: u64,
     /// When to look at what is owed again.
     wake: Option<Time>,
+    presence: Option<Presence>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -47,6 +47,14 @@ impl Device {
         self.request(Method::POST, &format!("/api/{route}")).json(&body).send().await.unwrap()
     }
 
+    /// Of a call that succeeds.
+    pub async fn json(&self, route: &str, body: Value) -> Value {
+        let reply = self.call(route, body).await;
+        let (status, body) = (reply.status(), reply.json().await.unwrap());
+        assert_eq!(status, 200, "{route}: {body}");
+        body
+    }
+
     pub async fn status(&self, route: &str) -> u16 {
         self.call(route, json!({})).await.status().as_u16()
     }
