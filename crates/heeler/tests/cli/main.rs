@@ -8,6 +8,7 @@ mod attach;
 mod authority;
 mod budget;
 mod config;
+mod channels;
 mod daemon;
 mod demo;
 mod devices;
