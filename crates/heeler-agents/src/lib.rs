@@ -3,6 +3,7 @@
 
 pub mod adapter;
 pub mod exec;
+pub mod hook;
 pub mod keeper;
 mod os;
 mod pool;

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::{CallId, Decision};
 use crate::apply::{ApplyView, DiffView};
 use crate::ask::{AskView, Verdict};
 use crate::authority::{AuditEntry, Conversation, LinkKind, Mode, RuleView, TokenScope, TokenView};
@@ -83,6 +84,8 @@ routes! {
     "notice.hush": HushSubject => HushView,
     "notice.hushes": ListHushes => Vec<HushView>,
     "report": Tiding => (),
+    "hook.await": AwaitDecision => Option<Decision>,
+    "away.set": SetAway => (),
     "trust.set": Trust => PathBuf,
 }
 
@@ -453,6 +456,22 @@ pub struct ListHushes {}
 pub struct HushView {
     pub subject: Subject,
     pub hush: Option<Hush>,
+}
+
+/// From a hook that has posted an ask. Answers with nothing if the ask is withdrawn, and a caller
+/// that hangs up withdraws it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AwaitDecision {
+    pub session: Stem,
+    pub call: CallId,
+    /// The wait hides the agent's own dialog, so it ends when the user is back.
+    pub while_away: bool,
+}
+
+/// Whether nobody is at the agents' own terminals.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SetAway {
+    pub away: bool,
 }
 
 /// Lets a directory's own agent settings load, or stops that. Answers with its real path.

@@ -19,6 +19,7 @@ use crate::refusal::{Code, Refusal};
 use crate::run::{Claim, NewRun, Resumption, ScriptId};
 use crate::script::{Key, Output, Workflow};
 use crate::session::NewSession;
+use crate::session::watched::Sighting;
 use crate::settings::Settings;
 use crate::time::Time;
 use crate::worktree::Done;
@@ -92,6 +93,7 @@ pub enum Command {
     },
     Answer(Claim, Json),
     Report(Report),
+    Sighted(Box<Sighting>),
     Retired(Owner),
     Git(Owner, Done),
     Delivered(Ticket, Outcome),
@@ -106,6 +108,7 @@ impl Command {
         match self {
             Self::StartRun(new) => Some(Owner::Run(new.id)),
             Self::StartSession(new) => Some(Owner::Session(new.id)),
+            Self::Sighted(sighting) => Some(Owner::Session(sighting.session)),
             _ => self.deed().owner(),
         }
     }
@@ -141,6 +144,7 @@ impl Command {
             | Self::Loaded { .. }
             | Self::Answer(..)
             | Self::Report(_)
+            | Self::Sighted(_)
             | Self::Retired(_)
             | Self::Git(..)
             | Self::Delivered(..)
@@ -208,6 +212,7 @@ impl Core {
             Command::Answer(claim, answer) => self.take_answer(claim, answer),
             Command::Report(report) => self.take_report(report),
             Command::Git(owner, done) => self.take_done(owner, done),
+            Command::Sighted(sighting) => self.take_sighting(*sighting),
             Command::Retired(owner) => self.note_retired(owner),
             Command::Delivered(ticket, outcome) => self.outbox.settle(&ticket, outcome, self.now),
             Command::Probed(reading) => self.rules.read(reading, self.now),

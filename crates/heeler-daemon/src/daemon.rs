@@ -19,6 +19,7 @@ use crate::api::Handle;
 use crate::attach::Controls;
 use crate::config::LiveConfig;
 use crate::engine::Mailbox;
+use crate::post::Post;
 use crate::transcript::Transcripts;
 
 #[derive(Clone)]
@@ -28,6 +29,7 @@ pub struct Daemon {
     pub(crate) address: SocketAddr,
     pub(crate) mailbox: Mailbox,
     pub(crate) pool: Pool,
+    pub(crate) post: Post,
     pub(crate) transcripts: Transcripts,
     pub(crate) controls: Controls,
     pub(crate) signals: Signals,

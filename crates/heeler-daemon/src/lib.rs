@@ -9,6 +9,7 @@ mod delivery;
 mod engine;
 mod listen;
 mod permission_tool;
+mod post;
 mod probe;
 mod serve;
 mod transcript;

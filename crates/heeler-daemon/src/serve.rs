@@ -17,6 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::config::{Config, LiveConfig};
 use crate::daemon::{Daemon, Signals};
 use crate::engine::{Engine, Mailbox, World};
+use crate::post::{Post, Postman};
 use crate::transcript::Transcripts;
 use crate::{VERSION, api, listen, probe};
 
@@ -65,12 +66,14 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     };
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler, report).await.map_err(unusable)?;
+    let (post, errands) = Post::new();
     let daemon = Daemon {
         home: home.clone(),
         config: live,
         address,
         mailbox,
         pool,
+        post,
         transcripts,
         controls: Default::default(),
         signals: Signals::new(),
@@ -78,6 +81,7 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     let engine = Engine::restore(store, config.settings(home), World::new(daemon.clone()))?;
     let engine = engine.spawn(messages, held).map_err(unusable)?;
 
+    Postman::start(daemon.clone(), errands).await.map_err(unusable)?;
     let socket = bind(home).map_err(unusable)?;
     log_to_file(home).map_err(unusable)?;
     tracing::info!("heeler {VERSION} serves on {address}");

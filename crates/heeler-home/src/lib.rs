@@ -2,6 +2,7 @@
 
 mod daemon;
 mod environment;
+mod post;
 mod socket;
 
 use std::fs::{DirBuilder, File};
@@ -40,9 +41,15 @@ impl Home {
     }
 
     pub fn create(&self) -> io::Result<()> {
-        [self.keepers(), self.transcripts(), self.environments(), self.worktrees()]
-            .iter()
-            .try_for_each(|path| DirBuilder::new().recursive(true).mode(0o700).create(path))
+        [
+            self.keepers(),
+            self.transcripts(),
+            self.environments(),
+            self.worktrees(),
+            self.letterbox(),
+        ]
+        .iter()
+        .try_for_each(|path| DirBuilder::new().recursive(true).mode(0o700).create(path))
     }
 
     pub fn config_file(&self) -> PathBuf {

@@ -5,6 +5,7 @@ mod commands;
 mod error;
 mod flags;
 mod follow;
+mod hook;
 mod mcp;
 mod top;
 mod ui;
@@ -17,9 +18,11 @@ use crate::commands::Cli;
 use crate::ui::Ui;
 
 fn main() -> ExitCode {
-    // There is a keeper for each agent, so it pays for no parser and no runtime.
-    if std::env::args_os().nth(1).is_some_and(|word| word == "keeper") {
-        return heeler_agents::keeper::main();
+    // There is a keeper for each agent and a hook for each event, so they pay for no parser.
+    match std::env::args_os().nth(1).as_ref().and_then(|word| word.to_str()) {
+        Some("keeper") => return heeler_agents::keeper::main(),
+        Some("hook") => return hook::main(),
+        _ => {}
     }
     if std::env::args_os().nth(1).is_some_and(|word| word == "keeper-shell") {
         return heeler_agents::exec::main();

@@ -11,16 +11,10 @@ use heeler_core::text;
 use jsonc_parser::cst::CstRootNode;
 use serde_json::{Map, Value};
 
+use crate::hook::Vendor;
+
 const SERVER: &str = "heeler";
 const NAME_COLUMNS: usize = 80;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Vendor {
-    Claude,
-    Codex,
-    Opencode,
-    Gemini,
-}
 
 /// An installed agent, whose settings for the user can name the server.
 pub struct Registrar {
@@ -46,21 +40,7 @@ pub fn installed(environment: &Environment) -> Vec<Registrar> {
         let program = which::which_in(vendor.name(), environment.get("PATH"), "/").ok()?;
         Some(Registrar { vendor, program, environment: environment.clone() })
     };
-    [Vendor::Claude, Vendor::Codex, Vendor::Opencode, Vendor::Gemini]
-        .into_iter()
-        .flat_map(find)
-        .collect()
-}
-
-impl Vendor {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Opencode => "opencode",
-            Self::Gemini => "gemini",
-        }
-    }
+    Vendor::ALL.into_iter().flat_map(find).collect()
 }
 
 impl Registrar {
@@ -116,10 +96,8 @@ impl Registrar {
     }
 
     fn opencode_files(&self) -> impl Iterator<Item = PathBuf> {
-        let variable = |name| self.environment.get(name).filter(|it| !it.is_empty()).map(Path::new);
-        let usual = || Some(variable("HOME")?.join(".config"));
-        let folder = variable("XDG_CONFIG_HOME").map(PathBuf::from).or_else(usual);
-        let names = ["opencode/opencode.json", "opencode/opencode.jsonc"];
+        let folder = Vendor::Opencode.folder(&self.environment);
+        let names = ["opencode.json", "opencode.jsonc"];
         folder
             .into_iter()
             .flat_map(move |it| names.map(|name| it.join(name)))

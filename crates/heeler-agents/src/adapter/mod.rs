@@ -1,9 +1,9 @@
 //! Adapters turn one wire protocol each into session events. Nothing outside them knows a vendor.
 
 mod acp;
-mod claude;
+pub(crate) mod claude;
 mod codex;
-mod diff;
+pub(crate) mod diff;
 mod instructions;
 mod limits;
 pub mod mcp;

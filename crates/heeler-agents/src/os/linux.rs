@@ -3,13 +3,18 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
 use heeler_core::time::Time;
-use rustix::process::{Resource, Rlimit, Signal};
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+use rustix::process::{PidfdFlags, Resource, Rlimit, Signal};
 use rustix::time::ClockId;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 
 use super::{Identity, Mark, Process};
 
@@ -107,4 +112,44 @@ fn pressure_counts_only_when_every_task_is_stalled() {
     let pressure = "some avg10=61.50 avg60=9.00 avg300=2.14 total=10480994\n\
                     full avg10=23.25 avg60=3.00 avg300=0.70 total=1046937\n";
     assert_eq!(stalled_percent(pressure), Some(23.25));
+}
+
+/// The words that the process was started with.
+pub fn arguments(pid: u32) -> Vec<String> {
+    let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&words).split_terminator('\0').map(str::to_owned).collect()
+}
+
+#[expect(unsafe_code, reason = "tokio has no safe way to wait on a descriptor")]
+fn awaitable(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
+    // SAFETY: an owned descriptor stays open, and the same, until it is dropped.
+    Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
+}
+
+/// Returns once the process has exited.
+pub async fn exit_of(identity: Identity) {
+    let open = |pid| rustix::process::pidfd_open(pid, PidfdFlags::empty()).ok();
+    match super::pid(identity.pid).and_then(open).and_then(|it| awaitable(it).ok()) {
+        // Checked after the opening, which may have met a later process of the same pid.
+        Some(exit) if identity.is_alive() => _ = exit.readable().await,
+        _ => identity.poll_for_exit().await,
+    }
+}
+
+/// Wakes when a file was written in one of its folders.
+pub struct Folders(AsyncFd<OwnedFd>);
+
+impl Folders {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self(awaitable(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?)?))
+    }
+
+    pub fn add(&self, folder: &Path) {
+        inotify::add_watch(&self.0, folder, WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO).ok();
+    }
+
+    pub async fn changed(&self) -> io::Result<()> {
+        let read = |events: &OwnedFd| Ok(rustix::io::read(events, &mut [0; 4096])?);
+        self.0.async_io(Interest::READABLE, read).await.map(drop)
+    }
 }

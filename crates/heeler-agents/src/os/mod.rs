@@ -8,6 +8,8 @@ mod portable;
 #[cfg(target_os = "linux")]
 mod shield;
 
+use std::time::Duration;
+
 use heeler_core::time::Time;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
@@ -19,6 +21,9 @@ pub(crate) use linux::*;
 pub(crate) use portable::*;
 #[cfg(target_os = "linux")]
 pub(crate) use shield::shield;
+
+/// Only where the system cannot tell of a change by itself.
+const POLL: Duration = Duration::from_secs(2);
 
 /// One process, told apart from any later one that gets its pid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,6 +47,26 @@ pub(crate) struct Process {
 /// their keeper was killed, and ancestry no longer does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Mark(u64);
+
+impl Identity {
+    fn is_alive(self) -> bool {
+        process(self.pid).is_some_and(|it| it.identity == self && !it.is_zombie)
+    }
+
+    async fn poll_for_exit(self) {
+        while self.is_alive() {
+            tokio::time::sleep(POLL).await;
+        }
+    }
+}
+
+/// The process, its parent, and so on.
+pub(crate) fn lineage(pid: u32) -> impl Iterator<Item = Identity> {
+    let parent = |child: &Process| {
+        process(child.parent).filter(|parent| parent.identity.start <= child.identity.start)
+    };
+    std::iter::successors(process(pid), parent).map(|process| process.identity)
+}
 
 fn pid(number: u32) -> Option<Pid> {
     Pid::from_raw(number.try_into().ok()?)

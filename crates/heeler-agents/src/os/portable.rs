@@ -6,7 +6,7 @@ use std::process::Command;
 
 use heeler_core::time::Time;
 use rustix::time::ClockId;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::{Identity, Mark, Process};
 
@@ -71,4 +71,32 @@ pub fn memory_pressure_is_critical() -> Option<bool> {
     let level = ["-n", "kern.memorystatus_vm_pressure_level"];
     let said = Command::new("sysctl").args(level).output().ok()?;
     said.status.success().then(|| said.stdout.trim_ascii() == CRITICAL)
+}
+
+pub fn arguments(pid: u32) -> Vec<String> {
+    let (Ok(mut system), pid) = (System::new(), Pid::from_u32(pid)) else { return Vec::new() };
+    let words = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, words);
+    let words = system.process(pid).map_or(&[][..], |process| process.cmd());
+    words.iter().map(|word| word.to_string_lossy().into()).collect()
+}
+
+pub async fn exit_of(identity: Identity) {
+    identity.poll_for_exit().await;
+}
+
+/// Without the system's help, any file may have changed at any time.
+pub struct Folders;
+
+impl Folders {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn add(&self, _folder: &std::path::Path) {}
+
+    pub async fn changed(&self) -> io::Result<()> {
+        tokio::time::sleep(super::POLL).await;
+        Ok(())
+    }
 }

@@ -134,7 +134,7 @@ impl Call {
 }
 
 /// A command's output comes between labelled lines, and its status only if that is not zero.
-fn unwrap_command(result: &str) -> (String, Option<i32>) {
+pub(crate) fn unwrap_command(result: &str) -> (String, Option<i32>) {
     let Some((_, labelled)) = result.split_once("Output: ") else { return (result.into(), None) };
     let body = labelled.rsplit_once("\nProcess Group PGID: ").map_or(labelled, |(body, _)| body);
     let status = body.rsplit_once("\nExit Code: ");

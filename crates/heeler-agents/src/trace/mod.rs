@@ -10,6 +10,8 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use gemini::unwrap_command;
+
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};

@@ -30,6 +30,11 @@ impl Core {
             return Err(refusal.hint("look at it again: heeler asks"));
         }
         let verdict = ask.fit(verdict)?;
+        if matches!(verdict, Verdict::ApproveLike(_)) && self.is_beyond_rules(ask) {
+            let refusal =
+                Code::BadInput.because("no rule covers an agent that heeler only watches");
+            return Err(refusal.hint(format!("heeler approve {id}")));
+        }
         if let (Subject::Apply(change), Verdict::Approve) = (&ask.subject, &verdict) {
             self.check_can_land(owner, change)?;
         }
@@ -85,7 +90,7 @@ impl Core {
                     Some(Closure::Decided(Verdict::Answer(text), _)) => Some(text.clone()),
                     _ => None,
                 };
-                let asks = self[session].stay.as_ref()?.asks.get(call)?;
+                let asks = self[session].asks_of(call)?;
                 asks.iter().map(answer).collect::<Option<_>>().map(Decision::Answers)
             }
         }
@@ -101,6 +106,10 @@ impl Core {
         );
         self.withdraw_asks(session, Some(&call));
         self.order(session, Order::Decide { call, decision });
+    }
+
+    pub(super) fn is_beyond_rules(&self, ask: &Ask) -> bool {
+        ask.session().is_some_and(|session| self.is_watched(session))
     }
 
     fn add_rule(&mut self, owner: Owner, pattern: String, by: Principal) {

@@ -48,7 +48,7 @@ impl Core {
             title: ask.title(),
             detail: text::visible(&detail),
             binding: ask.binding(),
-            like: ask.like(),
+            like: ask.like().filter(|_| !self.is_beyond_rules(ask)),
             run: work.run.as_ref().map(|run| run.id),
             session,
             from: text::flatten(
@@ -61,7 +61,7 @@ impl Core {
 }
 
 impl Ask {
-    pub(super) fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         match &self.subject {
             Subject::Permission(permission, _) => permission.title(),
             Subject::Question(question) => one_line(&question.text),
@@ -79,7 +79,7 @@ impl Ask {
 }
 
 impl Permission {
-    pub(super) fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         one_line(&match &self.action {
             Action::Command(command) => format!("Run: {command}"),
             Action::Edit { paths, .. } => format!("Edit: {}", listed(paths)),

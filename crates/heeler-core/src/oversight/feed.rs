@@ -19,6 +19,8 @@ impl Core {
     /// Follows an event that has just been applied.
     pub(crate) fn oversee(&mut self, owner: Owner, event: &Event) {
         match (event, owner) {
+            // Its signs are told as they come.
+            (Event::Session(session, _), _) if self.is_watched(*session) => {}
             (Event::Session(session, event), _) => self.oversee_session(*session, event),
             (Event::Run(event), Owner::Run(run)) => self.oversee_run(run, event),
             (Event::AskOpened(ask), _) => self.tell_ask(owner, ask),

@@ -100,6 +100,9 @@ impl Core {
                 None,
                 News::Activity { .. } | News::Check { .. },
             ) => Some(SessionId::Background(own)),
+            (Principal::Guest(own), None, News::Activity { .. } | News::Check { .. }) => {
+                Some(SessionId::Background(own)).filter(|id| self.is_watched(*id))
+            }
             _ => None,
         };
         let (facts, phase) = match news {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Session, Stay, Turn};
+use super::{Ending, Session, Stay, Turn, watched};
 use crate::agent::{CallId, Decision, Spec};
 use crate::ask::{Ask, Blocked};
 use crate::budget::Spend;
@@ -48,6 +48,7 @@ pub enum Event {
     Ending(Ending),
     /// The attempt's processes are gone.
     Closed,
+    Watched(watched::Event),
 }
 
 impl Event {
@@ -59,6 +60,7 @@ impl Event {
                 | Self::Began(_)
                 | Self::Ending(_)
                 | Self::Closed
+                | Self::Watched(watched::Event::Appeared(_))
         )
     }
 }
@@ -99,8 +101,9 @@ impl Session {
             }
             Event::Slept(_) => self.progress_at = at,
             Event::Decided { decision, .. } => self.was_allowed |= *decision == Decision::Allow,
-            Event::Interrupted | Event::Suspended => {}
+            Event::Interrupted | Event::Suspended | Event::Watched(_) => {}
         }
+        self.apply_to_watch(event);
         if let Some(stay) = &mut self.stay {
             stay.apply(event, self.turns, at);
         }
@@ -116,6 +119,9 @@ impl Session {
         } else if let (Some(stay), Blocked::Call { call, .. }) = (&mut self.stay, &ask.blocks) {
             self.open_asks.insert(ask.id);
             stay.asks.entry(call.clone()).or_default().push(ask.id);
+        } else if let (Some(watch), Blocked::Call { call, .. }) = (&mut self.watch, &ask.blocks) {
+            self.open_asks.insert(ask.id);
+            watch.calls.entry(call.clone()).and_modify(|call| call.asks.push(ask.id));
         }
         (self.active_at, self.progress_at) = (at, at);
         self.wind_clock(at);

@@ -108,7 +108,7 @@ impl Core {
 }
 
 impl Action {
-    fn in_brief(&self) -> String {
+    pub(super) fn in_brief(&self) -> String {
         match self {
             Self::Command(line) | Self::Other(line) => line.clone(),
             Self::Edit { paths, .. } => format!("Edit {}", listed(paths)),

@@ -12,6 +12,7 @@ mod steer;
 mod turn;
 mod view;
 mod watchdog;
+pub mod watched;
 
 pub use note::Note;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -60,6 +61,8 @@ pub struct Session {
     inbox: VecDeque<Arc<str>>,
     open_asks: BTreeSet<AskId>,
     last_message: Option<String>,
+    /// Only for one that was started by hand.
+    pub(crate) watch: Option<Box<watched::Watch>>,
 }
 
 #[derive(Debug, Default)]
@@ -131,6 +134,7 @@ impl Session {
             inbox: VecDeque::new(),
             open_asks: BTreeSet::new(),
             last_message: None,
+            watch: None,
         }
     }
 
@@ -140,6 +144,14 @@ impl Session {
 
     pub(crate) fn turn(&self) -> Option<&Turn> {
         self.stay.as_ref()?.turn.as_ref()
+    }
+
+    /// Every ask that a call has opened.
+    pub(crate) fn asks_of(&self, call: &CallId) -> Option<&Vec<AskId>> {
+        match &self.watch {
+            Some(watch) => Some(&watch.calls.get(call)?.asks),
+            None => self.stay.as_ref()?.asks.get(call),
+        }
     }
 
     pub(crate) fn model(&self) -> Option<&str> {

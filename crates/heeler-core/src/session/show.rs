@@ -46,14 +46,14 @@ impl Core {
             status,
             phase,
             group: Group::of(status, phase),
-            interactive: status == Status::Running && session.ending != Some(Ending::HandedOver),
+            interactive: status == Status::Running
+                && session.ending != Some(Ending::HandedOver)
+                && session.watch.is_none(),
             run: id.request().map(|request| request.run),
             directory: session.spec.as_ref().map_or(&charter.directory, |it| &it.directory).clone(),
             model: session.model().map(Into::into),
             vendor_id: session.vendor_id.clone(),
-            vendor_command: session.spec.as_ref().zip(session.vendor_id.as_ref()).and_then(
-                |(spec, vendor_id)| (self.settings.vendor_command)(&spec.agent, vendor_id),
-            ),
+            vendor_command: self.vendor_command(session),
             usage: session.spent.into(),
             error: error.map(|error| secrets.mask(error)),
             last_message: session.last_message.as_ref().map(|message| secrets.mask(message)),
@@ -63,11 +63,19 @@ impl Core {
         }
     }
 
+    fn vendor_command(&self, session: &Session) -> Option<Vec<String>> {
+        if let Some(watch) = &session.watch {
+            return Some(watch.origin.vendor_command.clone());
+        }
+        (self.settings.vendor_command)(&session.spec.as_ref()?.agent, session.vendor_id.as_ref()?)
+    }
+
     fn phase_of(&self, session: &Session) -> Phase {
         let asks = &self[session.id.owner()].asks;
         match session.open_asks.first().map(|ask| asks[ask].kind()) {
             Some(AskKind::Permission) => Phase::WaitingPermission,
             Some(_) => Phase::NeedsInput,
+            None if let Some(watch) = &session.watch => watch.phase(),
             None if session.ending == Some(Ending::HandedOver) => Phase::Idle,
             // A request that was interrupted holds up its run until someone speaks to it.
             None if session.waits_for_person() && self.claimed_request(session.id).is_some() => {

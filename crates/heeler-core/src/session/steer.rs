@@ -16,6 +16,9 @@ impl Core {
         steer: Steer,
         by: Principal,
     ) -> Result<(), Refusal> {
+        if self.is_watched(id) {
+            return self.steer_watched(id, steer, by);
+        }
         if matches!(steer, Steer::Send(_) | Steer::Interrupt | Steer::HandOver) {
             self.check_converses(id)?;
         }
@@ -124,6 +127,9 @@ impl Core {
     }
 
     pub(super) fn started_session(&self, id: SessionId) -> Result<&Session, Refusal> {
+        if self.is_watched(id) {
+            return Err(self.only_watched(id));
+        }
         self.session(id).filter(|session| session.spec.is_some()).ok_or_else(|| {
             Code::WrongState.because(format!("no agent has had a conversation for {id}"))
         })

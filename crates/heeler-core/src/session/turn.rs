@@ -13,6 +13,10 @@ use crate::work::Charter;
 
 const LAST_MESSAGE_BYTES: usize = 400;
 
+pub(super) fn last_words(message: &str) -> String {
+    message[message.ceil_char_boundary(message.len().saturating_sub(LAST_MESSAGE_BYTES))..].into()
+}
+
 impl Spec {
     /// A new conversation within a charter.
     pub fn fresh(agent: Agent, charter: &Charter, profile: Profile) -> Self {
@@ -70,10 +74,7 @@ impl Core {
     pub(super) fn end_turn(&mut self, id: SessionId, outcome: TurnOutcome) {
         let was_interrupted = self[id].turn().is_some_and(|turn| turn.interrupted_at.is_some());
         let last_message = match &outcome {
-            TurnOutcome::Said(text) => Some(
-                text[text.ceil_char_boundary(text.len().saturating_sub(LAST_MESSAGE_BYTES))..]
-                    .into(),
-            ),
+            TurnOutcome::Said(text) => Some(last_words(text)),
             _ => None,
         };
         self.count_worked_time(id);

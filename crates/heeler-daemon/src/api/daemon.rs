@@ -39,6 +39,7 @@ impl Handle for StopDaemon {
         // On a task of its own, so that a client that hangs up does not leave it half done.
         let stop = tokio::spawn(async move {
             if !self.handover {
+                daemon.home.hush_hooks(None).ok();
                 tokio::time::timeout(GRACE, daemon.until_quiet()).await.ok();
                 daemon.pool.end_all().await;
             }

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::serve::{IncomingStream, Listener};
-use heeler_agents::{Caller, Pool};
+use heeler_agents::Caller;
 use heeler_core::api::GUEST_HEADER;
 use heeler_core::authority::Principal;
 use heeler_core::refusal::{Code, Refusal};
@@ -27,14 +27,14 @@ pub enum Arrival {
 
 pub struct Socket {
     listener: UnixListener,
-    pool: Pool,
+    daemon: Daemon,
 }
 
 pub struct Network(pub TcpListener);
 
 impl Socket {
-    pub fn new(listener: UnixListener, pool: Pool) -> Self {
-        Self { listener, pool }
+    pub fn new(listener: UnixListener, daemon: Daemon) -> Self {
+        Self { listener, daemon }
     }
 
     fn principal(&self, stream: &UnixStream) -> Option<Principal> {
@@ -42,9 +42,12 @@ impl Socket {
             .peer_cred()
             .ok()
             .filter(|peer| peer.uid() == rustix::process::getuid().as_raw())?;
-        match self.pool.caller(peer.pid()?.try_into().ok()?) {
+        let pid = peer.pid()?.try_into().ok()?;
+        // First, as the pool makes sure that the caller is still there.
+        let watched = self.daemon.post.followed.caller(pid);
+        match self.daemon.pool.caller(pid) {
             Caller::Agent(owner) => Some(Principal::Agent(owner)),
-            Caller::Outside => Some(Principal::User),
+            Caller::Outside => Some(watched.map_or(Principal::User, Principal::Guest)),
             Caller::Unknown => None,
         }
     }

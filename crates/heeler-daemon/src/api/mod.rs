@@ -8,6 +8,7 @@ mod daemon;
 mod door;
 mod enter;
 mod find;
+mod hook;
 mod isolation;
 mod need;
 mod notice;
@@ -49,7 +50,7 @@ pub trait Handle: Route {
 pub async fn serve(daemon: Daemon, socket: UnixListener, network: TcpListener) {
     let service = || router(daemon.clone()).into_make_service_with_connect_info::<Arrival>();
     let exit = || daemon.signals.exit.clone().cancelled_owned();
-    let local = axum::serve(Socket::new(socket, daemon.pool.clone()), service());
+    let local = axum::serve(Socket::new(socket, daemon.clone()), service());
     let remote = axum::serve(Network(network), service());
     _ = tokio::join!(local.with_graceful_shutdown(exit()), remote.with_graceful_shutdown(exit()));
 }
@@ -99,6 +100,8 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::HushSubject>())
         .merge(route::<api::ListHushes>())
         .merge(route::<Tiding>())
+        .merge(route::<api::AwaitDecision>())
+        .merge(route::<api::SetAway>())
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))

@@ -59,6 +59,7 @@ fn check_enforceable(new: &NewSession, survey: &Survey) -> Result<(), Refusal> {
 
 impl Handle for ListSessions {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<SessionView>, Refusal> {
+        daemon.post.catch_up().await;
         let list = move |engine: &mut Engine| {
             let stored = if self.all { engine.store.sessions(u32::MAX)? } else { Vec::new() };
             let all = stored.into_iter().chain(engine.core.running_sessions());

@@ -74,6 +74,7 @@ impl Prose {
             Note::Accepted => vec![Piece::Event(Event::Accepted)],
             Note::Idle => vec![Piece::Event(Event::Idle)],
             Note::Error(message) => self.error(message),
+            Note::Sighted(event) => self.event(event),
             Note::Said(line) => vec![self.folded("· ", line, CHANGE_LINES)],
         }
     }

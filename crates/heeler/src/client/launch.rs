@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use heeler_core::api::{DaemonStatus, DaemonView, StopDaemon};
-use heeler_core::refusal::{Code, Refusal};
+use heeler_core::refusal::Refusal;
 use semver::Version;
 use tokio::io::AsyncReadExt;
 use tokio::time::{sleep, timeout};
@@ -21,12 +21,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 impl Client {
     /// The daemon that runs now. Starts nothing.
     pub async fn status(&self) -> Result<Option<DaemonView>, Refusal> {
-        let reply = timeout(START_WITHIN, self.exchange(&DaemonStatus {})).await;
-        match reply.map_err(|_| self.silent())? {
-            Ok(daemon) => Ok(Some(daemon)),
-            Err(Miss::Refused(refusal)) if refusal.code != Code::Unavailable => Err(refusal),
-            Err(_) => Ok(None),
-        }
+        let reply = timeout(START_WITHIN, self.call_if_there(&DaemonStatus {})).await;
+        reply.map_err(|_| self.silent())?
     }
 
     /// Returns once a daemon answers that is not older than this client.

@@ -71,6 +71,15 @@ impl Client {
         &self.home
     }
 
+    /// `None` if no daemon answers. Starts nothing.
+    pub async fn call_if_there<R: Route>(&self, route: &R) -> Result<Option<R::Reply>, Refusal> {
+        match self.exchange(route).await {
+            Ok(reply) => Ok(Some(reply)),
+            Err(Miss::Refused(refusal)) if refusal.code != Code::Unavailable => Err(refusal),
+            Err(_) => Ok(None),
+        }
+    }
+
     /// Starts the daemon if there is none. The call takes effect at most once.
     pub async fn call<R: Route>(&self, route: &R) -> Result<R::Reply, Refusal> {
         self.retrying(false, async || self.exchange(route).await).await

@@ -58,6 +58,7 @@ async fn stop(ui: &Ui, client: &Client, (): ()) -> Result {
     if client.status().await?.is_none() {
         // After a crash agents work on, and it takes a daemon to pause their runs and end them.
         if !client.home().keepers().read_dir().is_ok_and(|mut keepers| keepers.next().is_some()) {
+            client.home().hush_hooks(None).ok();
             return ui.done(&(), "No daemon runs");
         }
         client.connect().await?;

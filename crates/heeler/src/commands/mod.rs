@@ -6,6 +6,7 @@ mod approve;
 mod asks;
 mod attach;
 mod audit;
+mod away;
 mod cancel;
 mod channel;
 mod check;
@@ -44,6 +45,7 @@ mod token;
 mod top;
 mod trust;
 mod wait;
+mod watch;
 mod workflows;
 
 use clap::{Parser, Subcommand};
@@ -107,6 +109,8 @@ pub enum Command {
     Mute(mute::MuteArgs),
     Report(report::ReportArgs),
     Replay(replay::ReplayArgs),
+    Watch(watch::WatchArgs),
+    Away(away::AwayArgs),
     Token(token::TokenArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
@@ -159,6 +163,8 @@ impl Command {
             Self::Mute(args) => as_client(ui, args, mute::cmd_mute),
             Self::Report(args) => as_client(ui, args, report::cmd_report),
             Self::Replay(args) => replay::cmd_replay(ui, args),
+            Self::Watch(args) => as_client(ui, args, watch::cmd_watch),
+            Self::Away(args) => as_client(ui, args, away::cmd_away),
             Self::Token(args) => as_client(ui, args, token::cmd_token),
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),

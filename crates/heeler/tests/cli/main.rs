@@ -28,6 +28,7 @@ mod store;
 mod terminal;
 mod top;
 mod usage;
+mod watching;
 mod websocket;
 mod workflows;
 mod worktrees;

@@ -8,7 +8,7 @@ mod launch;
 mod meter;
 mod output;
 mod repository;
-mod tool;
+pub(crate) mod tool;
 mod wire;
 
 use heeler_core::agent::{Attempt, Order, SessionEvent};
