@@ -92,7 +92,9 @@ fn a_recipient_that_hangs_or_fails_delays_no_other_and_loses_nothing() {
 fn a_dead_device_is_dropped_and_a_dead_channel_left_alone_until_it_is_tested() {
     let mut rig = Rig::new();
     rig.register(device("watch"));
-    ["watch", "team"].map(|to| rig.fault(to, Some(Outcome::Dead("gone".into()))));
+    for to in ["watch", "team"] {
+        rig.fault(to, Some(Outcome::Dead("gone".into())));
+    }
     for name in ["one", "two"] {
         rig.fail(name);
         rig.pass(1);
