@@ -7,6 +7,6 @@ mod engine;
 mod library;
 mod source;
 
-pub use engine::{STACK_BYTES, Script};
+pub use engine::{Leash, STACK_BYTES, Script};
 pub use library::{DECLARATIONS, Entry, Library, folders};
 pub use source::{named_agents, parse, plainly_isolates, read};

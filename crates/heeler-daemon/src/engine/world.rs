@@ -77,7 +77,8 @@ impl World {
     fn perform_one(&mut self, effect: Effect, core: &Core) -> Option<Command> {
         match effect {
             Effect::StartScript { script, program, journal } => {
-                let thread = ScriptThread::spawn(script, *program, journal, &self.daemon.mailbox);
+                let (mailbox, runtime) = (&self.daemon.mailbox, &self.runtime);
+                let thread = ScriptThread::spawn(script, *program, journal, mailbox, runtime);
                 self.scripts.insert(script.run, thread);
             }
             Effect::Settle(run, settlement) => self.scripts.get(&run)?.settle(settlement),

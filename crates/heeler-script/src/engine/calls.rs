@@ -15,7 +15,9 @@ pub struct Open {
     pub key: Key,
     pub scope: ScopeId,
     pub heads: Vec<Head>,
-    /// How many calls that take no time led up to this one, itself included.
+    /// Its settlement takes no time.
+    pub is_brief: bool,
+    /// How many brief calls led up to this one, itself included, with nothing else to wait for.
     pub spins: u32,
 }
 
@@ -24,6 +26,8 @@ pub struct Calls {
     made: usize,
     occurrences: HashMap<Digest, u32>,
     open: HashMap<CallId, Open>,
+    /// How many of the open calls are not brief.
+    lasting: usize,
     /// Calls that have no settlement yet.
     waiting: HashMap<Key, CallId>,
     /// Settlements that have no call yet.
@@ -47,6 +51,7 @@ impl Calls {
         if let Some(settlement) = self.early.remove(&call.key) {
             self.learn(settlement);
         }
+        self.lasting += usize::from(!call.is_brief);
         self.open.insert(self.made, call);
         self.made
     }
@@ -60,7 +65,15 @@ impl Calls {
 
     /// The script no longer waits for this call.
     pub fn abandon(&mut self, call: CallId) {
-        self.open.remove(&call);
+        self.close(call);
+    }
+
+    fn close(&mut self, call: CallId) -> Option<Open> {
+        self.open.remove(&call).inspect(|open| self.lasting -= usize::from(!open.is_brief))
+    }
+
+    pub fn any_lasting(&self) -> bool {
+        self.lasting > 0
     }
 
     pub fn any_open(&self) -> bool {
@@ -70,7 +83,7 @@ impl Calls {
     pub fn take_earliest(&mut self) -> Option<(CallId, Open, Settlement)> {
         loop {
             let (_, (call, settlement)) = self.ready.pop_first()?;
-            if let Some(open) = self.open.remove(&call) {
+            if let Some(open) = self.close(call) {
                 return Some((call, open, settlement));
             }
         }

@@ -85,18 +85,19 @@ impl Host {
             call.heads.clone_from(&heads);
         }
         self.outputs.extend(merges.into_iter().map(|(id, heads)| Output::Merge(id, heads)));
-        let spins = match call {
-            Call::Sleep(time) if time < BRIEF => self.step.spins + 1,
-            Call::Load(_) => self.step.spins + 1,
-            _ => 0,
+        let is_brief = match call {
+            Call::Sleep(time) => time < BRIEF,
+            _ => matches!(call, Call::Load(_)),
         };
+        // A script may poll for as long as something is under way that could end its loop.
+        let spins = if is_brief && !self.calls.any_lasting() { self.step.spins + 1 } else { 0 };
         if spins > MAX_SPINS {
             self.meter.halt(Halt::Spinning);
         }
         let content = self.content(&call);
         let key = self.calls.next_key(Digest::of_bytes(&content), self.scopes.writers(scope));
         self.give(Output::Call(key, call), content.len());
-        self.calls.open(Open { key, scope, heads, spins })
+        self.calls.open(Open { key, scope, heads, is_brief, spins })
     }
 
     pub fn checked_schema(&mut self, text: String) -> Result<Json, String> {

@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
+use super::cpu;
+use super::leash::Leash;
 
 const MAX_CPU: Duration = Duration::from_secs(5);
 pub const MAX_MEMORY: usize = 512 << 20;
@@ -44,7 +44,7 @@ impl Halt {
 }
 
 pub struct Meter {
-    stop: Arc<AtomicBool>,
+    leash: Arc<Leash>,
     halt: Cell<Option<Halt>>,
     deadline: Cell<Duration>,
     used: Cell<usize>,
@@ -52,14 +52,20 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn new(stop: Arc<AtomicBool>) -> Self {
+    pub fn new(leash: Arc<Leash>) -> Self {
         let (halt, deadline, used) = Default::default();
-        Self { stop, halt, deadline, used, ceiling: MAX_MEMORY.into() }
+        Self { leash, halt, deadline, used, ceiling: MAX_MEMORY.into() }
     }
 
     /// Gives the script its CPU time anew.
     pub fn restart(&self) {
-        self.deadline.set(cpu_time() + MAX_CPU);
+        self.deadline.set(cpu::time_of_this_thread() + MAX_CPU);
+        self.leash.set_deadline(Some(self.deadline.get()));
+    }
+
+    /// The script waits, or has ended.
+    pub fn rest(&self) {
+        self.leash.set_deadline(None);
     }
 
     /// The first reason stands.
@@ -71,7 +77,7 @@ impl Meter {
     }
 
     pub fn halted(&self) -> Option<Halt> {
-        if self.stop.load(Ordering::Relaxed) {
+        if self.leash.is_stopped() {
             self.halt(Halt::Stopped);
         }
         self.halt.get()
@@ -100,7 +106,7 @@ impl Meter {
     }
 
     fn overdue(&self) -> bool {
-        if cpu_time() > self.deadline.get() {
+        if cpu::time_of_this_thread() > self.deadline.get() {
             self.halt(Halt::Cpu);
         }
         self.halted().is_some()
@@ -109,8 +115,4 @@ impl Meter {
     fn grant_grace(&self) {
         self.ceiling.set(self.used.get() + GRACE);
     }
-}
-
-fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

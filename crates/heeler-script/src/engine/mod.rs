@@ -5,21 +5,23 @@
 
 mod bridge;
 mod calls;
+mod cpu;
 mod heap;
 mod host;
 mod interrupt;
+mod leash;
 mod meter;
 mod scopes;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use heeler_core::script::{Output, Program, Settlement};
 
 use bridge::Interpreter;
 use host::Host;
+pub use leash::Leash;
 use meter::{Halt, Meter};
 
 /// The stack that the thread of a [`Script`] needs.
@@ -36,10 +38,9 @@ pub struct Script {
 }
 
 impl Script {
-    /// Nothing runs before [`Self::advance`]. Setting `stop` interrupts the script for good, and it
-    /// gives no further output.
-    pub fn new(program: Program, stop: Arc<AtomicBool>) -> Self {
-        let meter = Rc::new(Meter::new(stop));
+    /// Nothing runs before [`Self::advance`].
+    pub fn new(program: Program, leash: Arc<Leash>) -> Self {
+        let meter = Rc::new(Meter::new(leash));
         let host = Rc::new(RefCell::new(Host::new(&program, meter.clone())));
         Self { program: Some(program), interpreter: None, host, meter }
     }
@@ -58,6 +59,7 @@ impl Script {
             return Vec::new();
         }
         let fault = self.run().err();
+        self.meter.rest();
         let mut host = self.host.borrow_mut();
         if fault.is_none() && !host.calls.any_open() {
             self.meter.halt(Halt::Deadlock);

@@ -1,11 +1,10 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use heeler_script::Script;
+use heeler_script::{Leash, Script};
 use serde_json::json;
 
-use crate::rig::{on_script_thread, program, run};
+use crate::rig::{Turn, on_script_thread, play, program, run};
 
 #[track_caller]
 fn assert_fails(body: &str, why: &str) {
@@ -47,6 +46,13 @@ fn a_loop_of_brief_timers_fails() {
 }
 
 #[test]
+fn polling_is_no_endless_loop_while_a_request_is_under_way() {
+    let poll = "agent('slow'); for (let n = 0; n < 2000; n++) await sleep(1); return 1";
+    assert_eq!(play(program(poll), &[], Turn::Newest).result(), json!(1));
+    assert_fails("agent('quick'); for (;;) await sleep(1)", "without end");
+}
+
+#[test]
 fn a_promise_that_can_never_settle_fails() {
     assert_fails("await agent('x'); await new Promise(() => {})", "never settle");
     assert_fails("await new Promise((done) => clearTimeout(setTimeout(done, 9)))", "never settle");
@@ -73,9 +79,9 @@ fn a_result_must_be_json_of_bounded_size() {
 
 #[test]
 fn stop_interrupts_without_a_word() {
-    let (stop, program) = (Arc::new(AtomicBool::new(false)), program("for (;;) log('x')"));
-    let flag = stop.clone();
-    let script = thread::spawn(|| on_script_thread(|| Script::new(program, flag).advance()));
-    stop.store(true, Ordering::Relaxed);
+    let (leash, program) = (Arc::<Leash>::default(), program("for (;;) log('x')"));
+    let held = leash.clone();
+    let script = thread::spawn(|| on_script_thread(|| Script::new(program, held).advance()));
+    leash.stop();
     assert_eq!(script.join().unwrap(), []);
 }
