@@ -165,10 +165,16 @@ impl Ask {
                 authority::check_pattern(&pattern)?;
                 Ok(Verdict::ApproveLike(Some(pattern)))
             }
-            (Verdict::Answer(_), Form::Approval) => misfit(
-                format!("ask {id} takes yes or no"),
-                format!("heeler approve {id}, or heeler deny {id}"),
-            ),
+            (Verdict::Answer(text), Form::Approval) => {
+                match (&self.subject, &*text.trim().to_lowercase()) {
+                    (Subject::Gate(_), "yes" | "y") => Ok(Verdict::Approve),
+                    (Subject::Gate(_), "no" | "n") => Ok(Verdict::Deny(None)),
+                    _ => misfit(
+                        format!("ask {id} takes yes or no"),
+                        format!("heeler approve {id}, or heeler deny {id}"),
+                    ),
+                }
+            }
             (Verdict::Answer(text), Form::Text(_)) => Ok(Verdict::Answer(text)),
             (Verdict::Answer(text), Form::Choice(choices)) => match choose(&choices, text.trim()) {
                 Some(choice) => Ok(Verdict::Answer(choice.clone())),

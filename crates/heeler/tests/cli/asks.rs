@@ -76,3 +76,16 @@ fn a_choice_is_answered_by_its_number() {
     home.heeler(&format!("answer {id} 2")).exits(0);
     assert_eq!(run.wait().exits(0).stdout, "green\n");
 }
+
+#[test]
+fn yes_and_no_are_answers_to_a_gate() {
+    let home = Home::new();
+    home.script("return [await ask('First?'), await ask('Second?')]");
+    let run = home.spawn("run test.js --json");
+    for text in ["Yes", "no"] {
+        let ask = id_of(&home.next_ask());
+        home.heeler(&format!("answer {ask} maybe")).exits(2).says("yes or no");
+        home.heeler(&format!("answer {ask} {text}")).exits(0);
+    }
+    assert_eq!(run.wait().json()["result"], json!([true, false]));
+}
