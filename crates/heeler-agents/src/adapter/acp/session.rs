@@ -119,7 +119,7 @@ impl Session {
         }
         let outcome = match &reply {
             Ok(result) => self.turn.outcome(result["stopReason"].as_str()),
-            Err(fault) => TurnOutcome::Failed(link.blame(fault)),
+            Err(fault) => TurnOutcome::Failed(link.blame(&fault.in_turn())),
         };
         link.end_turn(outcome);
     }
@@ -219,7 +219,7 @@ impl Conversation for Session {
         if request.method != "session/request_permission" {
             return None;
         }
-        let options = Options::of(&request.params["options"]);
+        let options = Options::of(&request.params["options"], link.spec().mode);
         let permission = self.turn.permission(&request.params["toolCall"], link);
         let id = permission.call.0.clone();
         link.ask(request, &id, options, |call| {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use heeler_core::agent::{Action, CallId, Permission, Profile, SessionEvent};
+use heeler_core::authority::Mode;
 use serde_json::{Value, json};
 
 use super::session::Link;
@@ -211,13 +212,17 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn of(options: &Value) -> Self {
+    pub fn of(options: &Value, mode: Mode) -> Self {
         let id = |kind: &str| {
             let option = options.as_array()?.iter().find(|option| option["kind"] == kind)?;
             Some(option["optionId"].clone())
         };
         // "Always" would allow later calls that heeler never sees.
-        Self { allow: id("allow_once"), reject: id("reject_once").or_else(|| id("reject_always")) }
+        let always = id("allow_always").filter(|_| mode == Mode::Full);
+        Self {
+            allow: id("allow_once").or(always),
+            reject: id("reject_once").or_else(|| id("reject_always")),
+        }
     }
 
     pub fn choose(self, allowed: Option<bool>) -> Value {
@@ -225,5 +230,18 @@ impl Options {
             Some(id) => json!({"outcome": {"outcome": "selected", "optionId": id}}),
             None => json!({"outcome": {"outcome": "cancelled"}}),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn always_is_chosen_only_where_nothing_would_ask() {
+        let offered = json!([{"optionId": "yes", "kind": "allow_always"}]);
+        let chosen = |mode| Options::of(&offered, mode).choose(Some(true))["outcome"].take();
+        assert_eq!(chosen(Mode::Full)["optionId"], "yes");
+        assert_eq!(chosen(Mode::Edit)["outcome"], "cancelled");
     }
 }

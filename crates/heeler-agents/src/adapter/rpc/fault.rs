@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::adapter::{Dialect, acp};
 
-/// ACP's code for "authentication required".
+/// ACP's code for "authentication required", and JSON-RPC's for any error of a server.
 const AUTH_REQUIRED: i64 = -32000;
 /// A time since the epoch that is above this is in milliseconds, and any other in seconds.
 const EPOCH_SECONDS_END: f64 = 1e11;
@@ -38,6 +38,13 @@ impl Fault {
     /// The agent answered, but not as the protocol has it.
     pub fn malformed(what: impl ToString) -> Self {
         Self { code: Some(-32600), message: what.to_string(), data: Value::Null }
+    }
+
+    /// Once a conversation is open, [`AUTH_REQUIRED`] means that only if the words say so too.
+    pub fn in_turn(&self) -> Self {
+        let words = self.message.to_lowercase();
+        let is_hinted = LOGIN_HINTS.iter().any(|hint| words.contains(hint));
+        Self { code: self.code.filter(|code| *code != AUTH_REQUIRED || is_hinted), ..self.clone() }
     }
 
     pub fn class(&self, now: Time) -> FailureClass {
@@ -74,6 +81,8 @@ const LOGIN: &[&str] = &[
     "not logged in",
     "login required",
 ];
+const LOGIN_HINTS: &[&str] =
+    &["auth", "login", "log in", "logged", "sign in", "signed", "credential", "token", "account"];
 const PERMANENT: &[&str] = &[
     "too long",
     "context length",
@@ -176,6 +185,14 @@ mod tests {
         ];
         for (code, message, expected) in cases {
             assert_eq!(class(code, message, Value::Null), expected, "{message}");
+        }
+    }
+
+    #[test]
+    fn in_a_turn_the_general_code_needs_words_to_mean_a_login() {
+        for (message, expected) in [("Sign in first", Login), ("Something broke", Transient)] {
+            let fault = Fault::of(&json!({"code": -32000, "message": message}));
+            assert_eq!(fault.in_turn().class(NOW), expected);
         }
     }
 
