@@ -9,6 +9,8 @@ pub const CHUNK: usize = 64 * 1024;
 pub const READ_ON: u8 = 0;
 /// A keeper's last word, if its whole tree is gone.
 pub const FAREWELL: u8 = 1;
+/// In the place of [`READ_ON`], while the disk does not take all of the spool.
+pub const NO_ROOM: u8 = 2;
 
 /// The number of a frame in the spool is its time. 0 is no kind, as a power cut can leave zeros.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -14,7 +14,7 @@ use tokio::io::Interest;
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
-use super::frame::{Buffer, FAREWELL, Kind, is_passing};
+use super::frame::{Buffer, FAREWELL, Kind, NO_ROOM, READ_ON, is_passing};
 use super::spool::Reader;
 use super::{Folder, Job, Tag, VERSION, tree};
 use crate::os::{self, Mark};
@@ -31,7 +31,7 @@ pub struct Link {
     /// `None` once the keeper is gone.
     stream: Option<UnixStream>,
     unsent: Buffer,
-    said_farewell: bool,
+    last_word: u8,
 }
 
 impl Link {
@@ -86,7 +86,7 @@ impl Link {
 
     fn new(folder: Folder, tag: Tag, stream: Option<UnixStream>) -> Self {
         let spool = Reader::new(folder.spool());
-        Self { folder, tag, spool, stream, unsent: Buffer::default(), said_farewell: false }
+        Self { folder, tag, spool, stream, unsent: Buffer::default(), last_word: READ_ON }
     }
 
     /// The whole spool, whatever has been read of it.
@@ -96,6 +96,11 @@ impl Link {
 
     pub fn is_alive(&self) -> bool {
         self.stream.is_some()
+    }
+
+    /// The keeper cannot spool, so its agent is held up.
+    pub fn lacks_room(&self) -> bool {
+        self.is_alive() && self.last_word == NO_ROOM
     }
 
     pub fn note(&mut self, note: &impl Serialize) {
@@ -130,7 +135,7 @@ impl Link {
             let mut words = [0; 1024];
             match stream.try_read(&mut words) {
                 Ok(count @ 1..) => {
-                    self.said_farewell = words[count - 1] == FAREWELL;
+                    self.last_word = words[count - 1];
                     return;
                 }
                 Err(error) if is_passing(&error) => {
@@ -151,7 +156,7 @@ impl Link {
             }
         };
         timeout(ENDING, gone).await.ok();
-        if !self.said_farewell {
+        if self.last_word != FAREWELL {
             self.sweep(home).await;
         }
     }

@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use super::agent::Agent;
-use super::frame::{Buffer, FAREWELL, Frame, Kind, READ_ON, is_passing};
+use super::frame::{Buffer, FAREWELL, Frame, Kind, NO_ROOM, READ_ON, is_passing};
 use super::spool::Writer;
 use super::tree::Tree;
 use super::{Ending, Exit, Folder, Job, Revival};
@@ -125,7 +125,7 @@ impl Keeper {
     fn flush(&mut self) -> bool {
         if self.spool.is_behind() {
             self.spool.flush().ok();
-            self.say(READ_ON);
+            self.say(if self.spool.is_behind() { NO_ROOM } else { READ_ON });
         }
         !self.spool.is_behind()
     }

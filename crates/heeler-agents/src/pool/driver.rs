@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use heeler_core::agent::{Attempt, Report, SessionEvent};
@@ -49,6 +50,7 @@ pub struct Driver {
     closing: BTreeMap<Attempt, Option<Instant>>,
     start_deadline: Option<Instant>,
     told_spent: bool,
+    is_held_up: bool,
     is_stopped: bool,
     is_gone: bool,
 }
@@ -65,6 +67,7 @@ impl Driver {
             closing: BTreeMap::new(),
             start_deadline: Some(Instant::now() + START_PATIENCE),
             told_spent: false,
+            is_held_up: false,
             is_stopped: false,
             is_gone: false,
         }
@@ -92,6 +95,7 @@ impl Driver {
         let mut has_more = true;
         while self.link.is_alive() {
             self.act_on_state();
+            self.count_as_held_up(self.link.lacks_room());
             let deadline = self.closing.values().chain([&self.start_deadline]).flatten().min();
             tokio::select! {
                 // Orders first, so that those which come together are sent together.
@@ -106,6 +110,7 @@ impl Driver {
                 () = sleep_until(deadline.copied()) => {}
             }
         }
+        self.count_as_held_up(false);
         self.finish().await;
         self.tell(News::Gone(self.conversation.stays().keys().copied().collect()));
     }
@@ -170,6 +175,14 @@ impl Driver {
             if deadline.take_if(|at| stay.is_let_go || has_failed || *at <= now).is_some() {
                 self.link.census(attempt);
             }
+        }
+    }
+
+    fn count_as_held_up(&mut self, is_held_up: bool) {
+        match (std::mem::replace(&mut self.is_held_up, is_held_up), is_held_up) {
+            (false, true) => _ = self.shared.held_up.fetch_add(1, Ordering::Relaxed),
+            (true, false) => _ = self.shared.held_up.fetch_sub(1, Ordering::Relaxed),
+            _ => {}
         }
     }
 

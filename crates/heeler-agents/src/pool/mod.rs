@@ -17,6 +17,7 @@ mod stay;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use heeler_core::agent::{Attempt, Failure, Order, Report, SessionEvent};
@@ -55,6 +56,8 @@ struct Shared {
     report: Box<dyn Fn(Report) + Send + Sync>,
     news: mpsc::UnboundedSender<(u32, News)>,
     keepers: Keepers,
+    /// How many keepers cannot spool.
+    held_up: AtomicUsize,
 }
 
 impl Pool {
@@ -71,8 +74,8 @@ impl Pool {
         let revival = Revival::open(&home)?;
         let (calls, called) = mpsc::unbounded_channel();
         let (news, heard) = mpsc::unbounded_channel();
-        let report = Box::new(report);
-        let shared = Arc::new(Shared { home, heeler, report, news, keepers: Keepers::default() });
+        let (report, keepers, held_up) = (Box::new(report), Keepers::default(), 0.into());
+        let shared = Arc::new(Shared { home, heeler, report, news, keepers, held_up });
 
         let folders = Folder::all(&shared.home)?.into_iter().zip(0..);
         let adoptions: JoinSet<_> =
@@ -108,6 +111,11 @@ impl Pool {
         let (done, wait) = oneshot::channel();
         self.calls.send(Call::End { owner, done }).ok();
         async move { wait.await.unwrap_or_default() }
+    }
+
+    /// An agent is held up, because the disk does not take its output.
+    pub fn lacks_room(&self) -> bool {
+        self.shared.held_up.load(Ordering::Relaxed) > 0
     }
 
     /// Whose process this is, by the nearest keeper above it.

@@ -16,8 +16,7 @@ const GRACE: Duration = Duration::from_millis(1500);
 
 impl Handle for DaemonStatus {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<DaemonView, Refusal> {
-        let store_error =
-            daemon.mailbox.inspect(|engine| Ok(engine.store_error.as_ref().map(Refusal::in_full)));
+        let store_error = daemon.mailbox.inspect(|engine| Ok(engine.write_error()));
         Ok(DaemonView {
             pid: std::process::id(),
             url: format!("http://{}", daemon.address),

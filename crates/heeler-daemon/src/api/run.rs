@@ -91,6 +91,7 @@ impl Handle for ListRuns {
             Ok(stored
                 .into_iter()
                 .map(|run| engine.core.listed_run(run.id, now()).unwrap_or(run))
+                .map(|run| engine.with_hold_up(run))
                 .collect())
         };
         daemon.mailbox.inspect(list).await
@@ -100,11 +101,12 @@ impl Handle for ListRuns {
 impl Handle for ShowRun {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<RunView, Refusal> {
         let id = daemon.find_run(&self.id).await?;
-        let update = daemon.run_update(id, None).await?;
-        if !self.requests {
-            return Ok(update.run);
-        }
-        daemon.until(Owner::Run(id), move |core| core.run_view(id, true, now())).await
+        let read = move |engine: &mut Engine| {
+            engine.load(Owner::Run(id))?;
+            let run = engine.core.run_view(id, self.requests, now());
+            Ok(engine.with_hold_up(run.ok_or_else(|| not_found("run", id, "heeler runs"))?))
+        };
+        daemon.mailbox.inspect(read).await
     }
 }
 
@@ -135,16 +137,11 @@ impl Daemon {
     ) -> Result<RunUpdate, Refusal> {
         let read = move |engine: &mut Engine| {
             engine.load(Owner::Run(id))?;
-            let mut update = engine
+            let update = engine
                 .core
                 .run_update(id, since, now())
                 .ok_or_else(|| not_found("run", id, "heeler runs"))?;
-            if let Some(error) =
-                engine.store_error.as_ref().filter(|_| !update.run.state.is_at_rest())
-            {
-                update.run.hold_up(error.in_full());
-            }
-            Ok(update)
+            Ok(RunUpdate { run: engine.with_hold_up(update.run), ..update })
         };
         self.mailbox.inspect(read).await
     }

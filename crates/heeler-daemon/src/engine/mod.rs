@@ -18,6 +18,7 @@ use heeler_core::authority::Principal;
 use heeler_core::command::Command;
 use heeler_core::id::Owner;
 use heeler_core::refusal::Refusal;
+use heeler_core::run::RunView;
 use heeler_core::settings::Settings;
 use heeler_core::work::Work;
 use heeler_store::Store;
@@ -39,7 +40,7 @@ pub struct Engine {
     pub core: Core,
     pub store: Store,
     /// Why nothing can be stored, while that lasts.
-    pub store_error: Option<Refusal>,
+    store_error: Option<Refusal>,
     pub world: World,
     clock: Clock,
     /// What effects have answered on the spot.
@@ -139,6 +140,19 @@ impl Engine {
             Ok(())
         });
         self.replies.extend(call.reply.map(|reply| (reply, result)));
+    }
+
+    /// Why work cannot be written down, while that lasts.
+    pub fn write_error(&self) -> Option<String> {
+        self.store_error.clone().or_else(|| self.world.spool_error()).map(|it| it.in_full())
+    }
+
+    /// Adds what the core cannot know: that a failed write keeps the run from going on.
+    pub fn with_hold_up(&self, mut run: RunView) -> RunView {
+        if let Some(error) = self.write_error().filter(|_| !run.state.is_at_rest()) {
+            run.hold_up(error);
+        }
+        run
     }
 
     /// Brings stored work into memory, with whatever started it.

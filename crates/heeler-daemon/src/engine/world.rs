@@ -173,6 +173,15 @@ impl World {
         })
     }
 
+    pub(super) fn spool_error(&self) -> Option<Refusal> {
+        self.daemon.pool.lacks_room().then(|| {
+            let folder = self.daemon.home.keepers();
+            Code::Store
+                .because(format!("cannot write agents' output in {}", folder.display()))
+                .hint("free some disk space; work goes on once it can be written")
+        })
+    }
+
     pub(super) fn drop_stray_environments(&self, live: &[Owner]) {
         self.daemon.home.keep_only_environments(live).ok();
     }
