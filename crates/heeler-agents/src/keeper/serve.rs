@@ -103,7 +103,8 @@ impl Keeper {
         // Emptied before the reaping, so that an exit after it ends the wait below.
         while (&self.signals).read(&mut [0; 64]).is_ok_and(|count| count > 0) {}
         if let Some(status) = self.tree.reap() {
-            self.finish(Ending::Exited(format!("ended ({status})")));
+            let failed = || Ending::Exited(format!("ended ({status})"));
+            self.finish(if status.success() { Ending::Quit } else { failed() });
         }
         // While the disk is full nothing is read, and nothing unspooled reaches the agent.
         if self.flush() {

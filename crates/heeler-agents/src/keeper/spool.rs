@@ -47,6 +47,8 @@ pub struct Exit {
 pub enum Ending {
     NeverStarted(String),
     Exited(String),
+    /// It exited with success.
+    Quit,
     /// The keeper ended it for printing too much.
     OverLimit(String),
     /// On the daemon's word.

@@ -7,6 +7,7 @@ use heeler_core::time::Time;
 use serde::{Deserialize, Serialize};
 
 use super::stay::{Finding, Stay};
+use super::surrogate;
 use crate::adapter::{self, Adapter, Launch, Outbox};
 use crate::keeper::{Census, Ending, Entry, Exit, Record};
 
@@ -132,7 +133,7 @@ impl Conversation {
 
     fn handle_line(&mut self, line: &str, at: Time, out: &mut Outbox) {
         let (Some(adapter), None) = (&mut self.adapter, &self.failure) else { return };
-        if adapter.handle_line(line, at, out).is_err() {
+        if adapter.handle_line(&surrogate::mend(line), at, out).is_err() {
             return self.handle_junk(line, out);
         }
         (self.has_spoken, self.junk_in_a_row) = (true, 0);
@@ -160,6 +161,7 @@ impl Conversation {
     fn describe(&self, Exit { ending, stderr }: Exit) -> Failure {
         let (class, what) = match &ending {
             Ending::NeverStarted(what) | Ending::Exited(what) => (FailureClass::Crashed, &**what),
+            Ending::Quit => (FailureClass::Quit, "ended (exit status: 0)"),
             Ending::OverLimit(what) => (FailureClass::Permanent, &**what),
             Ending::Stopped => (FailureClass::Crashed, "did not answer after it was started"),
         };

@@ -13,6 +13,7 @@ mod plan;
 mod process;
 mod roster;
 mod stay;
+mod surrogate;
 
 use std::io;
 use std::path::PathBuf;

@@ -220,6 +220,8 @@ pub enum FailureClass {
     CannotResume,
     /// Its process ended, or never started.
     Crashed,
+    /// Its process ended with success, which is a crash only while it has work.
+    Quit,
     /// The process that it shared with other attempts ended.
     SharedCrash,
     /// Its keeper is gone without a word, as after a reboot.

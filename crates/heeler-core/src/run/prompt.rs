@@ -10,6 +10,8 @@ const ROLE: &str = "You are one step of a workflow script. \
 const INTERRUPTED: &str = "You were interrupted. Go on from where you were, and do not redo what \
     is done. The task was this.";
 
+const STEERING: &str = "Heed this message, then end with this step's whole result as before.";
+
 pub(super) fn for_request(call: &AgentCall, resumed: bool) -> String {
     if let Some(timeout) = call.exec {
         return Json::of(&Exec { command: call.prompt.to_string(), timeout }).text().into();
@@ -24,7 +26,13 @@ pub(super) fn for_correction(call: &AgentCall, violation: &str) -> String {
 
 /// A person's words to a request, whose reply must still be its answer.
 pub(crate) fn for_steering(text: &str) -> String {
-    format!("Heed this message, then end with this step's whole result as before.\n\n{text}")
+    format!("{STEERING}\n\n{text}")
+}
+
+/// The task and a person's words in one, for a new conversation. `None` if `unheard` is no steering.
+pub(crate) fn for_steering_afresh(call: &AgentCall, unheard: &str) -> Option<String> {
+    let words = unheard.strip_prefix(STEERING)?;
+    Some(format!("{}\n\nHeed this message too.{words}", for_request(call, false)))
 }
 
 fn shape(call: &AgentCall) -> String {

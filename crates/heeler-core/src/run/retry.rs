@@ -3,8 +3,8 @@
 use super::Event;
 use super::request::Release;
 use crate::Core;
-use crate::agent::{Failure, FailureClass};
-use crate::id::RequestId;
+use crate::agent::{Failure, FailureClass, Start};
+use crate::id::{RequestId, SessionId};
 use crate::session::Ending;
 use crate::timer::Timer;
 
@@ -31,12 +31,13 @@ impl Core {
     }
 
     fn second_chance(&mut self, id: RequestId, failure: &Failure) -> Option<Release> {
-        let request = &self[id];
+        let (request, spec) = (&self[id], self[SessionId::Request(id)].spec.as_ref());
+        let was_resumed = spec.is_some_and(|spec| spec.start != Start::Fresh);
         Some(match failure.class {
             FailureClass::RateLimit { .. } | FailureClass::Quota { .. } | FailureClass::Login => {
                 Release::Excused
             }
-            FailureClass::CannotResume if !request.afresh => Release::Afresh,
+            FailureClass::CannotResume if was_resumed => Release::Afresh,
             FailureClass::SharedCrash if !request.alone => Release::Alone,
             FailureClass::Lost if request.expired_claims < MOST_EXPIRED_CLAIMS => Release::Expired,
             class if request.failures + 1 >= self.attempts_allowed(class) => return None,
@@ -53,7 +54,9 @@ impl Core {
     pub(super) fn attempts_allowed(&self, class: FailureClass) -> u32 {
         match class {
             FailureClass::Stalled => STALL_ATTEMPTS,
-            FailureClass::Transient | FailureClass::Crashed => self.settings.attempts,
+            FailureClass::Transient | FailureClass::Crashed | FailureClass::Quit => {
+                self.settings.attempts
+            }
             _ => 1,
         }
     }

@@ -1,7 +1,7 @@
 //! Taking what the pool reports. After a restart it reports everything again, and only what is
 //! new has an effect.
 
-use super::{Event, Stay};
+use super::{Ending, Event, Stay};
 use crate::Core;
 use crate::agent::{Action, Failure, FailureClass, Report, SessionEvent};
 use crate::id::SessionId;
@@ -54,7 +54,7 @@ impl Core {
                     self.end_turn(id, outcome);
                 }
             }
-            SessionEvent::Broke(failure) => self.fail_attempt(id, failure),
+            SessionEvent::Broke(failure) => self.take_break(id, failure),
             SessionEvent::Closed => {
                 self.fail_attempt(id, FailureClass::Lost.because("its process closed by itself"));
                 self.note_closed(id);
@@ -77,6 +77,15 @@ impl Core {
             if let Some(request) = id.request() {
                 self.run_mut(request.run).progress_at = now;
             }
+        }
+    }
+
+    fn take_break(&mut self, id: SessionId, failure: Failure) {
+        let is_idle = self[id].ending.is_none() && self[id].turn().is_none();
+        if failure.class == FailureClass::Quit && is_idle && self.claimed_request(id).is_none() {
+            self.close(id, Ending::Completed);
+        } else {
+            self.fail_attempt(id, failure);
         }
     }
 

@@ -216,9 +216,15 @@ impl Core {
         let could_not_resume = matches!(&session.ending, Some(Ending::Failed(it)) if it.class == FailureClass::CannotResume)
             && session.spec.as_ref().is_some_and(|spec| matches!(spec.start, Start::Resume(_)));
         self.record_session(id, Event::Closed);
-        match unheard
-            .filter(|_| could_not_resume && self.claimed_request(id).is_none() && !self.stopping)
-        {
+        let unheard = unheard.filter(|_| could_not_resume && !self.stopping);
+        // A request that nobody has steered starts again through its run.
+        let again = unheard.and_then(|text| match self.claimed_request(id) {
+            Some(request) => prompt::for_steering_afresh(&self[request].call, &text)
+                .filter(|_| self[request.run].is_under_way())
+                .map(Into::into),
+            None => Some(text),
+        });
+        match again {
             Some(prompt) => {
                 self.note(id, Note::Said("it goes on in a new conversation".into()));
                 self.reopen(id, Start::Fresh);

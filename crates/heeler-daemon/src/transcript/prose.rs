@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use heeler_core::agent::{Action, SessionEvent, TurnOutcome};
+use heeler_core::agent::{Action, FailureClass, SessionEvent, TurnOutcome};
 use heeler_core::attach::{Event, Outcome};
 use heeler_core::session::Note;
 use heeler_core::text::{self, Secrets, Sieve};
@@ -56,6 +56,8 @@ impl Prose {
             SessionEvent::Denied => vec![self.lines("· ", "a tool was refused")],
             SessionEvent::Retrying(failure) => vec![self.lines("· retrying: ", &failure.message)],
             SessionEvent::TurnEnded { turn, outcome } => self.turn_ended(*turn, outcome),
+            // Where that is an error, the core notes it.
+            SessionEvent::Broke(it) if it.class == FailureClass::Quit => Vec::new(),
             SessionEvent::Broke(failure) => self.error(&failure.message),
             SessionEvent::Closed => vec![Piece::Event(Event::TransportClosed)],
             SessionEvent::Opened { .. }

@@ -125,3 +125,18 @@ fn a_runaway_script_fails_alone() {
     home.write("go", "");
     other.wait().exits(0).prints("unharmed");
 }
+
+#[test]
+fn a_loop_around_a_slow_built_in_fails_at_the_cpu_limit() {
+    let home = Home::new();
+    // Left to itself, the interpreter would look at the clock only after several minutes.
+    home.script("const text = 'a'.repeat(1e8); for (;;) text.includes('ab')");
+    home.heeler("run test.js").exits(1).says("CPU");
+}
+
+#[test]
+fn half_a_surrogate_pair_does_not_lose_its_message() {
+    let home = Home::new();
+    home.script("return agent('ANSWER before ;; SPLIT 🐕')");
+    assert_eq!(request(&home, "", 0)["answer"], "before\u{fffd}\u{fffd}");
+}

@@ -78,3 +78,30 @@ fn a_session_is_handed_over_and_taken_back() {
     home.await_field(&id, "last_message", "back");
     home.heeler(&format!("handover {id} --print")).exits(0).prints("gemini --resume");
 }
+
+#[test]
+fn an_agent_that_exits_well_between_turns_has_completed() {
+    let home = Home::new();
+    let id = home.begin("start 'ANSWER done ;; QUIT'");
+    home.await_field(&id, "status", "completed");
+    assert!(!home.heeler(&format!("logs {id}")).stdout.contains("exit status"));
+
+    let id = home.begin("start 'QUIT ;; HANG'");
+    home.await_field(&id, "status", "failed");
+    home.heeler(&format!("logs {id}")).prints("exit status: 0");
+}
+
+#[test]
+fn a_retired_request_that_cannot_resume_hears_its_task_with_the_message() {
+    let home = Home::new();
+    home.add_agent("forgetful", &["--no-load"]);
+    home.configure("[limits]\nidle = '1ms'");
+    home.script("return agent('ONCE a UNTIL never')");
+    let run = home.begin("run test.js --detach --agent forgetful");
+    home.await_prompts(1);
+    home.heeler(&format!("interrupt {run}-1")).exits(0);
+    home.await_no_agents();
+    home.heeler(&format!("send {run}-1 'ANSWER steered'")).exits(0);
+    home.heeler(&format!("wait {run}")).exits(0).prints("steered");
+    assert_eq!(home.times_asked("UNTIL never"), 2);
+}

@@ -15,6 +15,8 @@
 //   EDIT file text     ask, and if allowed write the file
 //   DETACH file        leave a detached grandchild without an environment; write its pid there
 //   DIE text           print this on standard error, and exit with 7
+//   QUIT               exit with 0 once the turn has ended
+//   SPLIT text         say this one UTF-16 unit at a time
 //   JUNK               print lines that are not messages
 //   HUGE megabytes     say that much in one line
 //   FAIL text          fail in a way that is worth another attempt
@@ -137,6 +139,8 @@ const STEPS = {
     fs.writeSync(2, `${text}\n`)
     process.exit(7)
   },
+  QUIT: () => void setTimeout(() => process.stdout.write('', () => process.exit(0))),
+  SPLIT: (turn, text) => text.split('').forEach((unit) => say(turn, unit)),
   JUNK: () => process.stdout.write(Buffer.from('not JSON\n{"half":\n\xff\xfe\n[]\n', 'latin1')),
   HUGE: (turn, megabytes) => say(turn, 'x'.repeat(Number(megabytes) * 2 ** 20)),
   FAIL: (_, text) => fail(-32603, text),
