@@ -50,7 +50,7 @@ impl Plan {
 
     pub fn for_errand(shared: &Shared, owner: Owner, directory: PathBuf) -> io::Result<Self> {
         let environment = shared.home.environment(owner)?;
-        Ok(Self { owner, launch: crate::exec::launch(), directory, environment })
+        Ok(Self { owner, launch: crate::exec::launch(), directory, environment, shielded: false })
     }
 
     /// A process started for one of them is as good for the other.
