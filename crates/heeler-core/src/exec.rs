@@ -10,6 +10,7 @@ use crate::agent::{Agent, Protocol};
 use crate::ask::Form;
 use crate::id::SessionId;
 use crate::json::Json;
+use crate::oversight::Step;
 use crate::refusal::{Code, Refusal};
 use crate::script::Gate;
 use crate::time::Millis;
@@ -64,6 +65,17 @@ impl Core {
             form: Form::Approval,
             timeout: None,
         })
+    }
+
+    /// The commands of one item are one series to the loop rule.
+    pub(crate) fn oversee_exec(&mut self, session: SessionId, step: &Step) {
+        let Some(request) = session.request().filter(|_| self.is_exec(session)) else { return };
+        let item = self[request].call.scope.map(|scope| (scope.group, scope.item));
+        let mut detector = self.run_mut(request.run).failing.remove(&item).unwrap_or_default();
+        self.rules.look_for_script_loop(session, &mut detector, step);
+        if step.failed == Some(true) {
+            self.run_mut(request.run).failing.insert(item, detector);
+        }
     }
 
     pub(crate) fn check_converses(&self, session: SessionId) -> Result<(), Refusal> {

@@ -89,6 +89,7 @@ impl Core {
             run::Event::Rested(rest) => {
                 self.rules.end_run(id, self.now);
                 self.rules.end(Subject::Run(id), Category::Started);
+                self.rules.end(Subject::Run(id), Category::Looping);
                 self.tell_parent(owner, Fact::SubagentEnded(owner.to_string()));
                 self.tell_outcome(id, rest);
             }

@@ -32,6 +32,7 @@ use crate::authority::Conversation;
 use crate::budget::Spend;
 use crate::id::{AskId, Owner, RunId};
 use crate::json::{self, Json};
+use crate::oversight::looping::Detector;
 use crate::script::{Items, Key, Reading, Settlement, Workflow};
 use crate::time::{Stopwatch, Time};
 use crate::usage::Caps;
@@ -117,6 +118,8 @@ pub struct Run {
     /// The highest budget threshold told, and of which caps.
     pub(crate) told: Option<(Caps, u32)>,
     models: BTreeSet<String>,
+    /// Watches the commands of each item whose last one failed. No event holds this.
+    pub(crate) failing: BTreeMap<Option<(u32, u32)>, Detector>,
     /// Grows with each replay that the daemon did not survive.
     suspicion: u32,
     /// What only the running script knows.
@@ -164,6 +167,7 @@ impl Run {
             measured_agents: BTreeSet::new(),
             told: None,
             models: BTreeSet::new(),
+            failing: BTreeMap::new(),
             suspicion: 0,
             script: None,
             progress_at: at,

@@ -90,6 +90,9 @@ impl Core {
             }
             _ => return,
         };
+        if let Fact::Step(step) = &fact {
+            self.oversee_exec(id, step);
+        }
         self.observe(id, fact);
         for owner in self.lineage(id.owner()) {
             self.tell_parent(owner, Fact::Activity(None));
@@ -99,6 +102,7 @@ impl Core {
     /// Ends the turn, and begins the next with the nudge if there is one.
     pub(crate) fn break_in(&mut self, id: SessionId, nudge: Option<&str>) {
         if self.session(id).is_some_and(|session| session.takes_turns() && session.turn().is_some())
+            && !self.is_exec(id)
         {
             self.note(id, Note::Said("interrupted by heeler, as it makes no progress".into()));
             nudge.into_iter().for_each(|nudge| self.send(id, nudge, Principal::System));

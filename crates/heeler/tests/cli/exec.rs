@@ -101,3 +101,13 @@ fn a_rehearsal_executes_nothing_and_ignores_isolation() {
     home.heeler("run test.js --agent rehearsal --isolate").exits(0).says("was not executed");
     assert!(!home.path("made").exists());
 }
+
+#[test]
+fn a_command_that_fails_alike_again_and_again_is_a_loop() {
+    let home = Home::new();
+    home.write("Makefile", "test:\n\t@echo 'cart.c:3:1: error: no such item'; false\n");
+    home.script("for (let n = 0; n < 12; n++) await exec('make test')");
+    home.json("run test.js --permissions full");
+    let inbox = home.json("inbox");
+    assert!(inbox.as_array().unwrap().iter().any(|it| it["category"] == "looping"), "{inbox}");
+}

@@ -179,6 +179,20 @@ impl Rules {
         self.sessions.save(&id);
     }
 
+    /// For a step of a loop that spans sessions, as each command of a script has its own.
+    pub fn look_for_script_loop(&mut self, id: SessionId, detector: &mut Detector, step: &Step) {
+        let Some(watch) = self.sessions.get(&id) else { return };
+        let Some(subject) = watch.run().map(Subject::Run) else { return };
+        match detector.observe_with(&self.tuning.looping, step) {
+            None => {}
+            Some(Finding::Over) => self.end(subject, Category::Looping),
+            Some(Finding::Began(found)) => {
+                let notice = Notice { subject, ..watch.looping(id, &found) };
+                self.raise(notice);
+            }
+        }
+    }
+
     /// Does what the user wants, as far as that can be done, and says what that was.
     pub(super) fn remedy(&mut self, id: SessionId, wanted: Remedy, mut notice: Notice) -> Remedy {
         let done = self.act(id, wanted, &notice);
