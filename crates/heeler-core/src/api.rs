@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -23,18 +24,22 @@ use crate::session::SessionView;
 use crate::time::Time;
 use crate::usage::Caps;
 
-pub trait Route: Serialize + DeserializeOwned + Send + 'static {
+pub trait Route: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
-    type Reply: Serialize + DeserializeOwned + Send + 'static;
+    type Reply: Serialize + DeserializeOwned + JsonSchema + Send + 'static;
 }
 
 macro_rules! routes {
-    ($($name:literal: $body:ty => $reply:ty,)*) => {$(
-        impl Route for $body {
+    ($($name:literal: $body:ty => $reply:ty,)*) => {
+        $(impl Route for $body {
             const NAME: &str = $name;
             type Reply = $reply;
+        })*
+
+        pub(crate) fn describe_routes(document: &mut crate::openapi::Document) {
+            $(document.add::<$body>();)*
         }
-    )*};
+    };
 }
 
 routes! {
@@ -95,17 +100,17 @@ pub const GUEST_HEADER: &str = "heeler-guest";
 pub type Environment = BTreeMap<String, String>;
 
 /// Where the calling command runs. Its agents get the same.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     pub directory: PathBuf,
     pub environment: Environment,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DaemonStatus {}
 
 /// Its fields stay in every version, so that any client can tell which daemon it has met.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DaemonView {
     pub pid: u32,
     pub url: String,
@@ -114,7 +119,7 @@ pub struct DaemonView {
     pub store_error: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct StopDaemon {
     /// Leaves runs and agents as they are, for the next daemon to take up.
     #[serde(default)]
@@ -122,7 +127,7 @@ pub struct StopDaemon {
 }
 
 /// `None` is the default when a run starts, and no change when it resumes.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Limits {
     pub concurrency: Option<u32>,
@@ -130,7 +135,7 @@ pub struct Limits {
     pub caps: Caps,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct StartRun {
     /// Chosen by the client, so that sending this again starts no second run.
     pub id: RunId,
@@ -161,33 +166,33 @@ pub struct StartRun {
 }
 
 /// Newest first.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListRuns {
     pub limit: Option<u32>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ShowRun {
     pub id: String,
     #[serde(default)]
     pub requests: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RunLog {
     pub id: String,
 }
 
 /// Answers with server-sent events, each a [`RunUpdate`]: one at once, then one for each change and
 /// at least one every 5 s. The last has the run at rest and its agents ended.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WatchRun {
     pub id: String,
     /// How many lines of the log to skip; `None` skips all so far.
     pub since: Option<usize>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RunUpdate {
     pub run: RunView,
     pub lines: Vec<Line>,
@@ -199,19 +204,19 @@ pub struct RunUpdate {
 }
 
 /// Answers once the run's agents have ended.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct PauseRun {
     pub id: String,
 }
 
 /// Answers once the run's agents have ended.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CancelRun {
     pub id: String,
 }
 
 /// For a run under way, only changes its limits.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ResumeRun {
     pub id: String,
     pub script: Option<PathBuf>,
@@ -224,7 +229,7 @@ pub struct ResumeRun {
     pub place: Place,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct StartSession {
     /// Chosen by the client, so that sending this again starts no second session.
     pub id: Stem,
@@ -244,33 +249,33 @@ pub struct StartSession {
 }
 
 /// By group, needs-input first.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListSessions {
     /// With ended ones.
     #[serde(default)]
     pub all: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ShowSession {
     pub id: String,
 }
 
 /// The transcript as readable text.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SessionLog {
     pub id: String,
     /// Only the last lines.
     pub lines: Option<usize>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SteerSession {
     pub id: String,
     pub steer: Steer,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Steer {
     /// Becomes the next turn, once the present one is over.
@@ -287,7 +292,7 @@ pub enum Steer {
 }
 
 /// Goes on with a session that has ended or was handed over.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ResumeSession {
     pub id: String,
     /// Without it a background session waits idle, and a request is told to finish its task.
@@ -298,7 +303,7 @@ pub struct ResumeSession {
 
 /// The patches of a run or session that make up its change: by default those of answered
 /// requests, or all if there are none of those.
-#[derive(Default, Clone, Serialize, Deserialize)]
+#[derive(Default, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Selection {
     pub id: String,
     /// Requests, by id or number.
@@ -308,7 +313,7 @@ pub struct Selection {
     pub without: Vec<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ShowDiff {
     #[serde(flatten)]
     pub selection: Selection,
@@ -318,7 +323,7 @@ pub struct ShowDiff {
 }
 
 /// Answers once all of it is applied, and refuses if none is.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ApplyChange {
     #[serde(flatten)]
     pub selection: Selection,
@@ -329,7 +334,7 @@ pub struct ApplyChange {
 }
 
 /// Starts an isolated session that merges a change with the checkout as it is now.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ResolveChange {
     #[serde(flatten)]
     pub selection: Selection,
@@ -340,16 +345,16 @@ pub struct ResolveChange {
 }
 
 /// Deletes the worktrees and commits of a run or session, for good.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DiscardChange {
     pub id: String,
 }
 
 /// Open asks, oldest first.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListAsks {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DecideAsk {
     pub id: String,
     pub verdict: Verdict,
@@ -357,21 +362,21 @@ pub struct DecideAsk {
     pub binding: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListRules {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RevokeRule {
     pub id: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CreateToken {
     pub scope: TokenScope,
     pub name: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct NewToken {
     /// Shown only here.
     pub token: String,
@@ -379,23 +384,23 @@ pub struct NewToken {
     pub view: TokenView,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListTokens {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RevokeToken {
     pub id: String,
 }
 
 /// A link that lets one browser in, once and for a short time.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CreateLink {
     pub kind: LinkKind,
     pub scope: TokenScope,
     pub name: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct NewLink {
     pub url: String,
     /// It may be narrower than the one asked for.
@@ -406,42 +411,42 @@ pub struct NewLink {
 }
 
 /// Needs no token, and answers with one in a cookie.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct UseLink {
     /// The link's fragment.
     pub secret: String,
 }
 
 /// Open asks and live problems.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListNeeds {
     /// Where `meanwhile` begins; a day ago unless given.
     pub since: Option<Time>,
 }
 
 /// Answers with server-sent events: one at once, then one whenever any view may have changed.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WatchChanges {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub at: Time,
 }
 
 /// The newest entries, oldest first.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListAudit {
     pub limit: Option<u32>,
 }
 
 /// The inbox, newest first.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListNotices {
     pub limit: Option<u32>,
 }
 
 /// Snoozes or mutes a subject, and all that is part of it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct HushSubject {
     /// Of a run, a session or a notice; or a workspace's absolute path.
     pub id: String,
@@ -449,10 +454,10 @@ pub struct HushSubject {
     pub hush: Option<Hush>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListHushes {}
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HushView {
     pub subject: Subject,
     pub hush: Option<Hush>,
@@ -460,7 +465,7 @@ pub struct HushView {
 
 /// From a hook that has posted an ask. Answers with nothing if the ask is withdrawn, and a caller
 /// that hangs up withdraws it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AwaitDecision {
     pub session: Stem,
     pub call: CallId,
@@ -469,13 +474,13 @@ pub struct AwaitDecision {
 }
 
 /// Whether nobody is at the agents' own terminals.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SetAway {
     pub away: bool,
 }
 
 /// Lets a directory's own agent settings load, or stops that. Answers with its real path.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Trust {
     pub directory: PathBuf,
     pub trusted: bool,

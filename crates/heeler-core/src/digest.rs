@@ -2,13 +2,20 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 
 /// A SHA-256 digest, written in hex.
-#[derive(Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Digest(#[serde(with = "hex")] pub [u8; 32]);
+#[derive(
+    Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Digest(
+    #[serde(with = "hex")]
+    #[schemars(with = "String")]
+    pub [u8; 32],
+);
 
 impl Digest {
     pub fn of_bytes(bytes: impl AsRef<[u8]>) -> Self {

@@ -3,14 +3,16 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 /// Valid JSON text, kept exact and cheap to clone.
 ///
 /// serde cannot read it inside a flattened, untagged or internally tagged type.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Json(Arc<RawValue>);
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "Any JSON value.")]
+pub struct Json(#[schemars(with = "serde_json::Value")] Arc<RawValue>);
 
 impl Json {
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {

@@ -17,6 +17,7 @@ pub mod json;
 pub mod machine;
 pub mod need;
 pub mod notice;
+pub mod openapi;
 pub mod oversight;
 mod recover;
 pub mod refusal;

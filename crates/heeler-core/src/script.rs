@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Effort;
@@ -113,7 +114,7 @@ pub struct AgentCall {
     pub exec: Option<Millis>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Scope {
     /// Counts the script's `pipeline` and `parallel` calls.
     pub group: u32,
@@ -137,7 +138,7 @@ pub enum WorkflowRef {
 }
 
 /// Progress through the entries of every outermost `pipeline` and `parallel` so far.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Items {
     pub total: u64,
     /// Past their last stage, or failed.

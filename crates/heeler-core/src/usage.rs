@@ -3,10 +3,13 @@
 use std::fmt;
 use std::ops::{Add, AddAssign};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Dollars, counted in billionths so that sums are exact.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(from = "f64", into = "f64")]
 pub struct Usd(pub u64);
 
@@ -82,7 +85,7 @@ impl AddAssign for Usage {
 }
 
 /// Caps on spending. `None` is no cap.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Caps {
     pub cost: Option<Usd>,
@@ -90,7 +93,7 @@ pub struct Caps {
     pub time: Option<crate::time::Millis>,
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct UsageView {
     pub tokens: u64,
     pub cost_usd: Option<Usd>,

@@ -1,5 +1,6 @@
 //! A change as every interface shows it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Apply, Change, Landing, Outcome};
@@ -8,7 +9,7 @@ use crate::id::SessionId;
 use crate::text;
 use crate::worktree::Commit;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ApplyView {
     pub state: ApplyState,
     pub hash: Option<Digest>,
@@ -20,7 +21,7 @@ pub struct ApplyView {
     pub error: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ApplyState {
     AwaitingApproval,
@@ -30,7 +31,7 @@ pub enum ApplyState {
     Failed,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DiffView {
     pub hash: Digest,
     /// From the repository's root. A renamed file is here by both its names.
@@ -44,7 +45,7 @@ pub struct DiffView {
     pub commit: Commit,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PatchView {
     pub id: SessionId,
     pub label: String,

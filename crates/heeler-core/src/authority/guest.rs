@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Policy};
@@ -17,7 +18,7 @@ pub struct Allowance {
 }
 
 /// Where a run was asked for, as the caller tells it. It grants nothing.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Conversation {
     /// The name of the agent's program.
     pub agent: String,

@@ -23,13 +23,14 @@ pub use principal::{Authority, Principal, TokenScope};
 pub(crate) use token::Tokens;
 pub use token::{Entry, LINK_LASTS, Link, LinkKind, TokenView};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Owner, RuleId, SessionId};
 use crate::time::Time;
 
 /// "Allow the like", for one run or background session.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RuleView {
     pub id: RuleId,
     pub owner: Owner,
@@ -37,7 +38,7 @@ pub struct RuleView {
 }
 
 /// One line of the audit log: a decision or a refusal.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuditEntry {
     pub at: Time,
     pub origin: String,

@@ -1,5 +1,6 @@
 //! What needs a person, as every interface shows it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::api::Limits;
@@ -9,7 +10,7 @@ use crate::id::{RunId, SessionId};
 use crate::notice::{Category, Subject};
 use crate::time::Time;
 
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NeedsView {
     /// The longest-blocking first.
     pub needs: Vec<Need>,
@@ -18,7 +19,7 @@ pub struct NeedsView {
 }
 
 /// An open ask or a live problem. Its subject and category tell it from every other.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Need {
     pub subject: Subject,
     pub category: Category,
@@ -36,7 +37,7 @@ pub struct Need {
 }
 
 /// What a person can do about a need, given the authority.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     Approve,
@@ -53,7 +54,7 @@ pub enum Action {
     Cancel,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Happening {
     pub subject: Subject,
     pub tone: Tone,

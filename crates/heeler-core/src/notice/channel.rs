@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Category, QuietHours, RecipientId, StuckMinutes};
 
 /// A table under `[channels]` in config. It holds credentials, so it has no `Debug`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChannelEntry {
     pub kind: ChannelKind,
@@ -21,7 +22,7 @@ pub struct ChannelEntry {
     pub heartbeats: Option<bool>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ChannelKind {
     Desktop,
@@ -32,7 +33,7 @@ pub enum ChannelKind {
 }
 
 /// A channel or a device, without its address.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RecipientView {
     pub name: RecipientId,
     /// `None` for a device.
@@ -43,7 +44,7 @@ pub struct RecipientView {
 }
 
 /// Writes the channel to config, and sends nothing.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AddChannel {
     /// The kind, unless given.
     pub name: Option<String>,
@@ -51,23 +52,23 @@ pub struct AddChannel {
 }
 
 /// With devices.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ListChannels {}
 
 /// Takes a device's name too. Answers once the test has been tried.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TestChannel {
     pub name: String,
 }
 
 /// Takes a device's name too.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RemoveChannel {
     pub name: String,
 }
 
 /// Registering a token again replaces what it asked for before.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RegisterPush {
     /// An Expo push token.

@@ -2,13 +2,14 @@
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Time;
 
 /// Written `{start: "22:00", end: "07:00", timeZone: "Europe/Oslo"}`; `time_zone` is read too.
 /// Bad values are refused as they are read.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written", into = "Written")]
 pub struct QuietHours {
     start: civil::Time,
@@ -16,8 +17,9 @@ pub struct QuietHours {
     zone: TimeZone,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(inline)]
 struct Written {
     start: String,
     end: String,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Category, QuietHours, Subscription};
@@ -11,7 +12,9 @@ use crate::digest::Digest;
 use crate::id::TokenId;
 
 /// A channel's name in config, or a name made for a device. It is shown, so it holds no secret.
-#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub struct RecipientId(pub String);
 
 /// Channels come in `Settings::channels`, and devices by `Command::RegisterDevice`. Either is told
@@ -44,7 +47,9 @@ pub enum Address {
 }
 
 /// From 1 to 240.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "i64")]
 pub struct StuckMinutes(u8);
 

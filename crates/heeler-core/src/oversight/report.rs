@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rules::Driver;
@@ -16,7 +17,7 @@ use crate::session::{self, Group, Phase, SessionView, Status};
 const MOST_REPORTED: usize = 1000;
 
 /// The body of the route `report`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tiding {
     /// An absolute path.
     pub workspace: PathBuf,
@@ -27,7 +28,7 @@ pub struct Tiding {
     pub news: News,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum News {
     Activity {

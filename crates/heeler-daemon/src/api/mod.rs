@@ -105,6 +105,7 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::Trust>())
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))
+        .route("/api/openapi.json", get(async || Json(heeler_core::openapi::document())))
         .route("/ws", get(crate::attach::upgrade))
         .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))

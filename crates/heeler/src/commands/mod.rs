@@ -25,6 +25,7 @@ mod mcp;
 mod mute;
 mod new;
 mod open;
+mod openapi;
 mod pair;
 mod pause;
 mod rename;
@@ -115,6 +116,7 @@ pub enum Command {
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
     Mcp(mcp::McpArgs),
+    Openapi(openapi::OpenapiArgs),
     Daemon(daemon::DaemonArgs),
     #[command(hide = true)]
     ScriptedAgent(demo::AgentArgs),
@@ -169,6 +171,7 @@ impl Command {
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),
             Self::Mcp(args) => as_client(ui, args, mcp::cmd_mcp),
+            Self::Openapi(args) => openapi::cmd_openapi(ui, args),
             Self::Daemon(args) => daemon::cmd_daemon(ui, args),
             Self::ScriptedAgent(args) => demo::cmd_scripted_agent(args),
         }

@@ -18,6 +18,7 @@ mod failures;
 mod mcp;
 mod needs;
 mod notices;
+mod openapi;
 mod push;
 mod real_agents;
 mod recovery;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Device, Home, id_of};
+use crate::harness::{Device, Home, eventually, id_of};
 
 fn column(list: &Value, field: &str) -> Value {
     list.as_array().unwrap().iter().map(|it| it[field].clone()).collect()
@@ -45,4 +45,19 @@ async fn what_a_person_has_dealt_with_is_only_news() {
     let news =
         device.json("need.list", json!({ "since": paused["rested_at"] })).await["meanwhile"].take();
     assert_eq!(column(&news, "subject"), json!([{ "kind": "run", "id": id_of(&paused) }]));
+}
+
+#[tokio::test]
+async fn a_loop_needs_a_person_until_its_session_is_stopped() {
+    let home = Home::new();
+    home.write("test.sh", "echo 'src/db.c:71:5: error: no member named id'; exit 1");
+    let session = home.begin(&format!("start '{}UNTIL never'", "SHELL sh test.sh ;; ".repeat(3)));
+    eventually("the loop is told", || home.json("inbox").to_string().contains("looping"));
+
+    let device = Device::let_in(&home, "open").await;
+    let need = device.json("need.list", json!({})).await["needs"][0].take();
+    assert_eq!((&need["category"], &need["session"]), (&json!("looping"), &json!(session)));
+    assert_eq!(need["actions"], json!(["nudge", "stop"]));
+    home.heeler(&format!("stop {session}")).exits(0);
+    assert_eq!(device.json("need.list", json!({})).await["needs"], json!([]));
 }

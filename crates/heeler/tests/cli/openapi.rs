@@ -1,0 +1,51 @@
+//! The OpenAPI document against the daemon that it describes.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Device, Home};
+
+const ROUTES: &str = include_str!("../../../heeler-core/src/api.rs");
+
+#[tokio::test]
+async fn every_route_is_described_and_all_that_is_described_is_served() {
+    let home = Home::new();
+    let (device, document) = (Device::let_in(&home, "open").await, home.json("openapi"));
+    assert_eq!(device.get("/api/openapi.json").await.json::<Value>().await.unwrap(), document);
+
+    let names = ROUTES.lines().filter_map(|line| line.strip_prefix("    \"")?.split_once('"'));
+    let paths: Vec<_> = names.map(|(name, _)| format!("/api/{name}")).collect();
+    assert!(document["paths"].as_object().unwrap().keys().eq(&paths));
+    assert_eq!(device.get("/api/no.such").await.status(), 404);
+    for path in paths {
+        assert_eq!(device.get(&path).await.status(), 405, "{path} takes a POST");
+    }
+}
+
+#[tokio::test]
+async fn real_bodies_and_replies_fit_their_schemas() {
+    let home = Home::new();
+    home.script("return agent('COST 1 ;; ASK make')");
+    let run = home.begin("run test.js --detach --max-cost 5");
+    let ask = home.next_ask();
+    let (device, document) = (Device::let_in(&home, "open").await, home.json("openapi"));
+    let fits = |part: &Value, value: &Value| {
+        let mut schema = part["content"]["application/json"]["schema"].clone();
+        schema["components"] = document["components"].clone();
+        jsonschema::validator_for(&schema).unwrap().is_valid(value)
+    };
+    let calls = [
+        ("need.list", json!({})),
+        ("run.show", json!({ "id": run, "requests": true })),
+        ("session.list", json!({ "all": true })),
+        ("notice.list", json!({})),
+        ("token.create", json!({ "scope": "observe" })),
+        ("ask.decide", json!({ "id": ask["id"], "verdict": { "deny": "not now" } })),
+        ("audit.list", json!({})),
+    ];
+    for (route, body) in calls {
+        let operation = &document["paths"][format!("/api/{route}")]["post"];
+        assert!(fits(&operation["requestBody"], &body), "{route}");
+        let (reply, described) = (device.json(route, body).await, &operation["responses"]["200"]);
+        assert!(fits(described, &reply) && !fits(described, &json!([{}])), "{route}: {reply}");
+    }
+}
