@@ -1,13 +1,14 @@
 //! The routes of channels and devices.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use heeler_core::Core;
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
 use heeler_core::notice::{
-    AddChannel, DeliveryState, DeliveryView, ListChannels, Recipient, RecipientId, RecipientView,
-    RegisterPush, RemoveChannel, TestChannel,
+    AddChannel, Category, DeliveryState, DeliveryView, ListChannels, Recipient, RecipientId,
+    RecipientView, RegisterPush, RemoveChannel, TestChannel,
 };
 use heeler_core::refusal::{Code, Refusal};
 use heeler_notify::{Channel, expo};
@@ -83,18 +84,24 @@ impl Handle for RegisterPush {
         let device = expo::device(&self.token).map_err(|cause| {
             Code::BadInput.because(cause).hint("send what `getExpoPushTokenAsync` gives")
         })?;
-        let device = Recipient {
-            events: self.events.unwrap_or(device.events),
-            stuck_minutes: self.stuck_minutes,
-            quiet_hours: self.quiet_hours,
-            ..device
-        };
-        daemon.mailbox.command(by, Command::RegisterDevice(device.clone().into())).await?;
-        Ok(daemon.view_of(device))
+        let (stuck_minutes, quiet_hours) = (self.stuck_minutes, self.quiet_hours);
+        daemon.register(by, Recipient { stuck_minutes, quiet_hours, ..device }, self.events).await
     }
 }
 
 impl Daemon {
+    /// Without `events`, the device keeps those that are usual for its kind.
+    pub(super) async fn register(
+        &self,
+        by: Principal,
+        device: Recipient,
+        events: Option<BTreeSet<Category>>,
+    ) -> Result<RecipientView, Refusal> {
+        let device = Recipient { events: events.unwrap_or(device.events), ..device };
+        self.mailbox.command(by, Command::RegisterDevice(device.clone().into())).await?;
+        Ok(self.view_of(device))
+    }
+
     async fn recipients(&self) -> Result<Vec<RecipientView>, Refusal> {
         self.reconfigure()?;
         let recipients = self.mailbox.read(Core::recipients).await?;

@@ -32,14 +32,8 @@ impl Handle for Subscribe {
         let mut device = Recipient::new(id.0, Address::Web(self.subscription));
         // A browser must show every push.
         device.events.remove(&Category::Started);
-        let device = Recipient {
-            events: self.events.unwrap_or(device.events),
-            stuck_minutes: self.stuck_minutes,
-            quiet_hours: self.quiet_hours,
-            ..device
-        };
-        daemon.mailbox.command(by, Command::RegisterDevice(device.clone().into())).await?;
-        Ok(daemon.view_of(device))
+        let (stuck_minutes, quiet_hours) = (self.stuck_minutes, self.quiet_hours);
+        daemon.register(by, Recipient { stuck_minutes, quiet_hours, ..device }, self.events).await
     }
 }
 

@@ -15,7 +15,7 @@ impl Client {
     pub async fn changes(&self) -> Option<Changes> {
         let events = Events::of(self.post(&WatchChanges {}).await.ok()?);
         let told =
-            stream::unfold(events, async |mut events| Some((drop(events.next().await?), events)));
+            stream::unfold(events, async |mut events| events.next().await.map(|_| ((), events)));
         Some(Changes(told.fuse().boxed_local()))
     }
 

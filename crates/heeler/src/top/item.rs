@@ -99,7 +99,6 @@ impl Item<'_> {
         }
     }
 
-    /// Enter is the first of them, where that only opens something.
     pub fn bindings(self) -> Vec<Binding> {
         match self {
             Self::Need(need) => {
