@@ -48,6 +48,7 @@ impl Plan {
         })
     }
 
+    /// A set-up is the user's own command, so no shield keeps it from `sudo`.
     pub fn for_errand(shared: &Shared, owner: Owner, directory: PathBuf) -> io::Result<Self> {
         let environment = shared.home.environment(owner)?;
         Ok(Self { owner, launch: crate::exec::launch(), directory, environment, shielded: false })

@@ -66,10 +66,6 @@ impl Access {
         }
     }
 
-    pub fn is_sandboxed(&self) -> bool {
-        self.profile != FULL
-    }
-
     pub fn params(&self) -> Value {
         json!({
             "permissions": self.profile,
