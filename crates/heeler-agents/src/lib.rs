@@ -10,5 +10,5 @@ mod pool;
 pub mod trace;
 pub mod worktree;
 
-pub use os::{Awake, free_memory, is_memory_critical};
+pub use os::{Awake, free_memory, is_memory_critical, memory};
 pub use pool::{Caller, Pool};

@@ -19,7 +19,7 @@ use crate::json::{self, Json};
 use crate::need::NeedsView;
 use crate::notice::{self, DeliveryView, Hush, NoticeView, RecipientView, Subject};
 use crate::oversight::Tiding;
-use crate::run::{Line, RunView};
+use crate::run::{Line, RequestFilter, RequestGroup, RequestView, RunState, RunView};
 use crate::session::SessionView;
 use crate::time::Time;
 use crate::usage::Caps;
@@ -47,7 +47,16 @@ routes! {
     "daemon.stop": StopDaemon => (),
     "run.start": StartRun => RunView,
     "run.list": ListRuns => Vec<RunView>,
+    "run.search": SearchRuns => Vec<RunView>,
     "run.show": ShowRun => RunView,
+    "run.requests": ListRequests => Vec<RequestGroup>,
+    "run.tail": RunTail => Vec<Line>,
+    "request.show": ShowRequest => RequestView,
+    "saved.list": ListSaved => Vec<SavedView>,
+    "saved.start": StartSaved => RunView,
+    "run.continue": ContinueRun => RunView,
+    "machine.show": ShowMachine => MachineView,
+    "session.recent": RecentSessions => Vec<SessionView>,
     "run.log": RunLog => Vec<Line>,
     "run.watch": WatchRun => RunUpdate,
     "run.pause": PauseRun => RunView,
@@ -176,6 +185,97 @@ pub struct ShowRun {
     pub id: String,
     #[serde(default)]
     pub requests: bool,
+}
+
+/// A page of runs, newest first.
+#[derive(Default, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SearchRuns {
+    /// A part of the name, the id or the directory, in any letter case.
+    #[serde(default)]
+    pub text: String,
+    /// Any state that is not at rest stands for all runs under way.
+    pub state: Option<RunState>,
+    #[serde(default)]
+    pub skip: u32,
+    pub limit: u32,
+}
+
+/// A page of each phase's requests.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ListRequests {
+    pub id: String,
+    pub filter: RequestFilter,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ShowRequest {
+    pub id: String,
+}
+
+/// The newest lines of a run's log, oldest first.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RunTail {
+    pub id: String,
+    pub lines: usize,
+}
+
+/// The saved workflows that [`StartSaved`] can start.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ListSaved {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SavedView {
+    /// That of a recent run.
+    pub directory: PathBuf,
+    /// Each one's description, by its name.
+    pub workflows: BTreeMap<String, String>,
+}
+
+/// [`StartRun`] for a caller without a [`Place`], such as a browser. The run gets the environment
+/// that the daemon last had from the user's own commands.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct StartSaved {
+    pub name: String,
+    /// That of a recent run.
+    pub directory: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
+    pub args: Option<Json>,
+    pub agent: Option<String>,
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+/// [`ResumeRun`] for a caller without a [`Place`]. The run keeps its directory, and its environment
+/// if the daemon still has that; else it gets the one that [`StartSaved`] would give.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ContinueRun {
+    pub id: String,
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ShowMachine {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct MachineView {
+    /// The disk that holds the store.
+    pub disk: Capacity,
+    pub memory: Capacity,
+    /// How many agents may work at once; `None` is as many as memory holds.
+    pub slots: Option<u32>,
+}
+
+#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct Capacity {
+    pub free_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// Running sessions, and the newest of all others. By group, needs-input first.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RecentSessions {
+    pub limit: u32,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]

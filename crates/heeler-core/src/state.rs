@@ -79,6 +79,13 @@ impl Core {
         self.works.entry(work.owner).or_insert(work);
     }
 
+    /// Keeps work at rest in memory for a client that goes on reading it.
+    pub fn linger(&mut self, owner: Owner, now: Time) {
+        if self.work(owner).is_some() && !self.is_live(owner) {
+            self.timers.set(Timer::Evict(owner), now + LINGER);
+        }
+    }
+
     pub fn work(&self, owner: Owner) -> Option<&Work> {
         self.works.get(&owner)
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use heeler_agents::Pool;
 use heeler_core::Core;
+use heeler_core::api::Environment;
 use heeler_core::authority::Principal;
 use heeler_core::id::{Owner, RunId, TokenId};
 use heeler_core::notice::{Outcome, RecipientId};
@@ -45,6 +46,8 @@ pub(crate) struct Signals {
     /// How each test went.
     pub tested: broadcast::Sender<(RecipientId, Outcome)>,
     pub exit: CancellationToken,
+    /// That of the user's last command to start or resume work. It is never written down.
+    pub environment: watch::Sender<Option<Environment>>,
     /// How many clients watch each run.
     pub watchers: Arc<Mutex<BTreeMap<RunId, usize>>>,
 }
@@ -63,6 +66,7 @@ impl Signals {
             revoked: broadcast::Sender::new(16),
             tested: broadcast::Sender::new(16),
             exit: CancellationToken::new(),
+            environment: watch::Sender::default(),
             watchers: Arc::default(),
         }
     }

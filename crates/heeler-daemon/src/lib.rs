@@ -8,6 +8,7 @@ mod daemon;
 mod delivery;
 mod engine;
 mod listen;
+mod panel;
 mod permission_tool;
 mod post;
 mod probe;

@@ -1,11 +1,12 @@
 //! Reading state and history back.
 
+use heeler_core::api::SearchRuns;
 use heeler_core::authority::AuditEntry;
 use heeler_core::budget::Day;
 use heeler_core::id::Owner;
 use heeler_core::machine;
 use heeler_core::refusal::Refusal;
-use heeler_core::run::RunView;
+use heeler_core::run::{RunState, RunView};
 use heeler_core::session::SessionView;
 use heeler_core::time::Time;
 use heeler_core::work::Work;
@@ -46,11 +47,6 @@ impl Store {
     }
 
     /// Newest first. The view of live work may be out of date.
-    pub fn runs(&self, limit: u32) -> Result<Vec<RunView>, Refusal> {
-        self.views(Kind::Run, limit)
-    }
-
-    /// Newest first. The view of live work may be out of date.
     pub fn paused_and_newest_runs(&self, newest: u32) -> Result<Vec<RunView>, Refusal> {
         self.column(
             "SELECT view FROM listings WHERE seq IN (
@@ -59,6 +55,21 @@ impl Store {
                  UNION SELECT * FROM (SELECT seq FROM listings WHERE kind = 'run' ORDER BY seq DESC LIMIT ?)
              ) ORDER BY seq DESC",
             [newest],
+        )
+    }
+
+    /// Newest first. The view of live work may be out of date.
+    pub fn search_runs(&self, search: &SearchRuns) -> Result<Vec<RunView>, Refusal> {
+        let states = search.state.map(|state| match state.is_at_rest() {
+            true => vec![state],
+            false => vec![RunState::Working, RunState::Waiting, RunState::Running],
+        });
+        self.column(
+            "SELECT view FROM listings WHERE kind = ?1
+             AND (?2 IS NULL OR view ->> 'state' IN (SELECT value FROM json_each(?2)))
+             AND (?3 = '' OR instr(lower(concat_ws(' ', id, view ->> 'name', view ->> 'directory')), lower(?3)))
+             ORDER BY seq DESC LIMIT ?4 OFFSET ?5",
+            params![Kind::Run.name(), states.map(AsJson), search.text.trim(), search.limit, search.skip],
         )
     }
 

@@ -10,6 +10,7 @@ mod shield;
 
 use std::time::Duration;
 
+use heeler_core::api::Capacity;
 use heeler_core::time::Time;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
@@ -85,10 +86,18 @@ pub(crate) fn signal_group(group: u32, signal: Signal) {
 
 /// The bytes that programs can still take without swapping, within this process's control group.
 pub fn free_memory() -> u64 {
-    let Ok(mut system) = sysinfo::System::new() else { return 0 };
+    memory().free_bytes
+}
+
+pub fn memory() -> Capacity {
+    let Ok(mut system) = sysinfo::System::new() else { return Capacity::default() };
     system.refresh_memory();
-    let in_group = system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
-    system.available_memory().min(in_group.unwrap_or(u64::MAX))
+    let (total, used) =
+        system.cgroup_limits().map_or((u64::MAX, 0), |it| (it.total_memory, it.rss));
+    Capacity {
+        free_bytes: system.available_memory().min(total.saturating_sub(used)),
+        total_bytes: system.total_memory().min(total),
+    }
 }
 
 /// `None` where the system does not tell.

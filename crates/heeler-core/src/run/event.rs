@@ -147,6 +147,7 @@ impl Run {
         (self.rest, self.phase, self.last_log) = (None, None, None);
         (self.counts, self.items, self.narrated) = Default::default();
         self.called.clear();
+        self.called_by_phase.clear();
         self.queues.clear();
         self.phases.clear();
         for title in self.plan.clone().workflow.meta.phases.iter() {
@@ -178,6 +179,8 @@ impl Run {
         let pass = self.pass;
         self.called.push(number);
         self.edit(number, |request| request.enlist(pass, call, at));
+        let phase = self.request(number).call.phase.clone();
+        self.called_by_phase.entry(phase).or_default().push(number);
     }
 
     /// Changes a request, and keeps in step all that is derived from it.

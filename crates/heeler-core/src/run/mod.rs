@@ -7,6 +7,7 @@ mod answer;
 mod call;
 mod end;
 mod event;
+mod page;
 pub(crate) mod prompt;
 mod proposal;
 mod request;
@@ -95,6 +96,7 @@ pub struct Run {
     requests: Vec<Request>,
     /// This pass's requests, in the order of their calls.
     called: Vec<u32>,
+    called_by_phase: HashMap<Option<String>, Vec<u32>>,
     calls: HashMap<Key, Pending>,
     journal: HashMap<Key, Settlement>,
     /// Settlements that are a nested workflow's text.
@@ -149,6 +151,7 @@ impl Run {
             pass: 0,
             requests: Vec::new(),
             called: Vec::new(),
+            called_by_phase: HashMap::new(),
             calls: HashMap::new(),
             journal: HashMap::new(),
             loads: Vec::new(),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Counts;
 use crate::exec::SHELL;
+use super::{Counts, RequestTimes};
 use crate::id::RequestId;
 use crate::json::Json;
 use crate::script::{AgentCall, Key};
@@ -76,6 +76,7 @@ pub struct Request {
     replayed: bool,
     /// Runs while it waits or is claimed, and starts over with its first claim.
     pub(crate) clock: Stopwatch,
+    pub(crate) times: RequestTimes,
 }
 
 impl Request {
@@ -106,6 +107,7 @@ impl Request {
             wrong_answers: 0,
             replayed: false,
             clock,
+            times: RequestTimes { opened_at: at, claimed_at: None, ended_at: None },
         }
     }
 
@@ -133,6 +135,7 @@ impl Request {
     pub(crate) fn claim(&mut self, at: Time) {
         if self.claims == 0 {
             self.clock = Stopwatch::default();
+            self.times.claimed_at = Some(at);
         }
         self.claims += 1;
         self.claim = Some(self.claims);
@@ -161,6 +164,7 @@ impl Request {
     pub(crate) fn settle(&mut self, outcome: &Outcome, at: Time) {
         (self.claim, self.retry_at, self.outcome) = (None, None, Some(outcome.clone()));
         self.conclusion = None;
+        self.times.ended_at = Some(at);
         self.clock.set_running(false, at);
     }
 
@@ -174,7 +178,7 @@ impl Request {
         };
         if failed {
             (self.outcome, self.afresh, self.denied) = (None, true, false);
-            (self.failures, self.wrong_answers) = (0, 0);
+            (self.failures, self.wrong_answers, self.times.ended_at) = (0, 0, None);
         }
         failed
     }

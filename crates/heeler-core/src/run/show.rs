@@ -132,22 +132,17 @@ impl Core {
     pub fn request_view(&self, id: RequestId, now: Time) -> RequestView {
         let (run, request) = (&self[id.run], &self[id]);
         let session = self.session(SessionId::Request(id));
-        let (state, error) = match &request.outcome {
-            Some(Outcome::Done) => (RequestState::Answered, None),
-            Some(Outcome::Failed(why)) => {
-                (RequestState::Failed, Some(Secrets::default().mask(why)))
-            }
-            Some(Outcome::Skipped) => (RequestState::Failed, Some("it was skipped".into())),
-            None if run.is_over() => (RequestState::Cancelled, None),
-            None if request.claim.is_some() => (RequestState::Claimed, None),
-            None => (RequestState::Waiting, None),
+        let error = match &request.outcome {
+            Some(Outcome::Failed(why)) => Some(Secrets::default().mask(why)),
+            Some(Outcome::Skipped) => Some("it was skipped".into()),
+            Some(Outcome::Done) | None => None,
         };
         let answer = run.journal.get(&request.key).and_then(|it| it.outcome.clone().ok());
         RequestView {
             id,
             label: request.label(),
             phase: request.call.phase.clone(),
-            state,
+            state: run.state_of(id.number),
             prompt: request.call.prompt.clone(),
             answer: answer.unwrap_or_else(Json::null),
             error,
@@ -161,6 +156,7 @@ impl Core {
             usage: session.map(|session| session.spent.into()).unwrap_or_default(),
             elapsed_ms: request.clock.read(now).into(),
             scope: request.call.scope,
+            times: request.times,
         }
     }
 
@@ -170,6 +166,17 @@ impl Core {
 }
 
 impl Run {
+    pub(super) fn state_of(&self, number: u32) -> RequestState {
+        let request = self.request(number);
+        match request.outcome {
+            Some(Outcome::Done) => RequestState::Answered,
+            Some(Outcome::Failed(_) | Outcome::Skipped) => RequestState::Failed,
+            None if self.is_over() => RequestState::Cancelled,
+            None if request.claim.is_some() => RequestState::Claimed,
+            None => RequestState::Waiting,
+        }
+    }
+
     fn activity(&self) -> RunState {
         match self.counts {
             Counts { working: 1.., .. } => RunState::Working,

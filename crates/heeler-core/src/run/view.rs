@@ -134,6 +134,38 @@ pub struct RequestView {
     pub usage: UsageView,
     pub elapsed_ms: Millis,
     pub scope: Option<Scope>,
+    pub times: RequestTimes,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RequestTimes {
+    pub opened_at: Time,
+    /// Of its first claim.
+    pub claimed_at: Option<Time>,
+    pub ended_at: Option<Time>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RequestFilter {
+    /// Only this phase, by its place among the run's phases from 1; 0 is outside any phase.
+    pub phase: Option<usize>,
+    pub state: Option<RequestState>,
+    /// A part of the label, in any letter case.
+    #[serde(default)]
+    pub text: String,
+    /// These two count in each phase.
+    #[serde(default)]
+    pub skip: usize,
+    pub limit: usize,
+}
+
+/// Some of one phase's requests, in the order of their calls.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RequestGroup {
+    /// As in [`RequestFilter::phase`].
+    pub phase: usize,
+    pub requests: Vec<RequestView>,
+    pub more: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

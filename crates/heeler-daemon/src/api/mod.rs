@@ -10,11 +10,14 @@ mod enter;
 mod find;
 mod hook;
 mod isolation;
+mod machine;
 mod need;
 mod notice;
 mod place;
 mod push;
+mod request;
 mod run;
+mod saved;
 mod session;
 mod site;
 mod watch;
@@ -62,6 +65,15 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::StartRun>())
         .merge(route::<api::ListRuns>())
         .merge(route::<api::ShowRun>())
+        .merge(route::<api::SearchRuns>())
+        .merge(route::<api::ListRequests>())
+        .merge(route::<api::ShowRequest>())
+        .merge(route::<api::RunTail>())
+        .merge(route::<api::ListSaved>())
+        .merge(route::<api::StartSaved>())
+        .merge(route::<api::ContinueRun>())
+        .merge(route::<api::ShowMachine>())
+        .merge(route::<api::RecentSessions>())
         .merge(route::<api::RunLog>())
         .merge(route::<api::PauseRun>())
         .merge(route::<api::CancelRun>())
@@ -106,6 +118,7 @@ fn router(daemon: Daemon) -> Router {
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))
         .route("/api/openapi.json", get(async || Json(heeler_core::openapi::document())))
+        .merge(crate::panel::router())
         .route("/ws", get(crate::attach::upgrade))
         .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
@@ -137,7 +150,7 @@ fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
         .map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))
 }
 
-struct Refused(Refusal);
+pub(crate) struct Refused(Refusal);
 
 impl From<Refusal> for Refused {
     fn from(refusal: Refusal) -> Self {

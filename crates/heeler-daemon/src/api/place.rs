@@ -30,6 +30,9 @@ impl Daemon {
     ) -> Result<Survey, Refusal> {
         self.mailbox.command(by, Command::Intend(deed)).await?;
         place.environment = self.environment_for(by, place.environment).await?;
+        if by == Principal::User {
+            self.signals.environment.send_replace(Some(place.environment.clone()));
+        }
         let config = self.reconfigure()?;
         let home = self.home.clone();
         blocking(move || {

@@ -1,7 +1,7 @@
 //! The routes of runs.
 
 use heeler_core::api::{
-    CancelRun, ListRuns, PauseRun, ResumeRun, RunLog, RunUpdate, ShowRun, StartRun,
+    CancelRun, ListRuns, PauseRun, ResumeRun, RunLog, RunUpdate, SearchRuns, ShowRun, StartRun,
 };
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
@@ -85,9 +85,16 @@ impl Handle for ResumeRun {
 }
 
 impl Handle for ListRuns {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<Vec<RunView>, Refusal> {
+        let limit = self.limit.unwrap_or(u32::MAX);
+        daemon.call(by, SearchRuns { limit, ..SearchRuns::default() }).await
+    }
+}
+
+impl Handle for SearchRuns {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<RunView>, Refusal> {
         let list = move |engine: &mut Engine| {
-            let stored = engine.store.runs(self.limit.unwrap_or(u32::MAX))?;
+            let stored = engine.store.search_runs(&self)?;
             Ok(stored
                 .into_iter()
                 .map(|run| engine.core.listed_run(run.id, now()).unwrap_or(run))

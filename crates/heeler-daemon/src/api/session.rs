@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use heeler_agents::adapter::{self, Surroundings};
 use heeler_core::agent::{Profile, Spec};
 use heeler_core::api::{
-    ListSessions, ResumeSession, SessionLog, ShowSession, StartSession, Steer, SteerSession,
+    ListSessions, RecentSessions, ResumeSession, SessionLog, ShowSession, StartSession, Steer,
+    SteerSession,
 };
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
@@ -58,10 +59,16 @@ fn check_enforceable(new: &NewSession, survey: &Survey) -> Result<(), Refusal> {
 }
 
 impl Handle for ListSessions {
+    async fn handle(self, daemon: &Daemon, by: Principal) -> Result<Vec<SessionView>, Refusal> {
+        daemon.call(by, RecentSessions { limit: if self.all { u32::MAX } else { 0 } }).await
+    }
+}
+
+impl Handle for RecentSessions {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<SessionView>, Refusal> {
         daemon.post.catch_up().await;
         let list = move |engine: &mut Engine| {
-            let stored = if self.all { engine.store.sessions(u32::MAX)? } else { Vec::new() };
+            let stored = engine.store.sessions(self.limit)?;
             let all = stored.into_iter().chain(engine.core.running_sessions());
             Ok(all.map(|session| (session.id, session)).collect::<BTreeMap<_, _>>())
         };

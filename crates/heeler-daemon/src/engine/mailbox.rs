@@ -81,7 +81,12 @@ impl Mailbox {
         owner: Owner,
         read: impl FnOnce(&Core) -> T + Send + 'static,
     ) -> Result<T, Refusal> {
-        self.inspect(move |engine| engine.load(owner).map(|()| read(&engine.core))).await
+        self.inspect(move |engine| {
+            engine.load(owner)?;
+            engine.core.linger(owner, super::now());
+            Ok(read(&engine.core))
+        })
+        .await
     }
 
     pub fn exit(&self) {

@@ -55,6 +55,10 @@ impl Reader {
         self.tail.wait_for(|tail| tail.offset > self.offset).await.ok();
     }
 
+    pub fn skip_to_end(&mut self) {
+        self.offset = self.tail().offset;
+    }
+
     /// Goes on after `seq`; or, if the frames after it are gone, from `tail`, and says `false`.
     pub fn seek(&mut self, seq: u64, tail: Tail) -> io::Result<bool> {
         let offset = file::offset_after(&self.hold.transcripts.path(self.hold.session), seq, tail)?;
