@@ -79,7 +79,7 @@ check('markup stays text, and every page is accessible and fits a phone', async 
   const markup = '<img src=x onerror=alert(1)>'
   const answer = `${markup} ![cat](https://example.com/cat.png) [go](javascript:alert(1)) **bold**`
   const run = await home.run(markup, `const text = ${JSON.stringify(markup)}; phase(text); log(text)
-    await agent(${JSON.stringify(`SHELL echo '${markup}' ;; ANSWER ${answer}`)}, { label: text })
+    await agent(${JSON.stringify(`COST 0.1 ;; SHELL echo '${markup}' ;; ANSWER ${answer}`)}, { label: text })
     await agent('REFUSE ' + text)
     await agent('EDIT a.html ' + text)`, '--permissions', 'ask', '--max-cost', '5')
   for (const device of [{ ...DESK, colorScheme: 'light' }, { ...PHONE, colorScheme: 'dark' }]) {

@@ -14,6 +14,7 @@ fn it_runs_through_without_a_terminal() {
     let demo = home.heeler("demo").exits(0).says("on agent scripted").says("npm test -- cart");
     let demo = demo.says("✓ review finished").says("✓ Review 3/3").says("✓ Verify 2/2");
     let demo = demo.says("An answer on orders.js broke the schema");
+    let demo = demo.says("went in circles").says("3x at orders.test.js:7");
     demo.prints("confirmed: a cart of one item totals 0").prints("orders.js:3");
     assert_nothing_is_left(&home);
 }
@@ -22,6 +23,7 @@ fn it_runs_through_without_a_terminal() {
 fn ctrl_c_cleans_up() {
     let home = Home::new();
     let terminal = Terminal::open(&home, 80, "heeler demo");
+    terminal.await_text("/enter#");
     terminal.await_text("⟳ cart.js");
     terminal.press("C-c");
     terminal.await_text("[exit 130]");

@@ -2,11 +2,11 @@
 
 use heeler_core::api::{CancelRun, ContinueRun, Limits, PauseRun};
 use heeler_core::authority::Conversation;
-use heeler_core::{card, text};
 use heeler_core::id::RunId;
 use heeler_core::run::{RunState, RunView};
 use heeler_core::time::Time;
 use heeler_core::usage::{Caps, Usd};
+use heeler_core::{card, text};
 use maud::{Markup, html};
 
 use crate::engine::now;

@@ -23,6 +23,8 @@ struct Part {
     beats: u32,
     /// It asks before it runs this, and only pretends to.
     command: Option<&'static str>,
+    /// It pretends to run a check again and again, which fails with this each time.
+    loops_on: Option<&'static str>,
     answer: &'static str,
 }
 
@@ -31,6 +33,7 @@ const PARTS: [Part; 5] = [
         cue: "Review cart.js",
         beats: 5,
         command: None,
+        loops_on: None,
         answer: r#"{"findings": [{"line": 4, "severity": "high",
             "summary": "the loop skips the first item of the cart"}]}"#,
     },
@@ -38,21 +41,30 @@ const PARTS: [Part; 5] = [
         cue: "Review orders.js",
         beats: 6,
         command: None,
+        loops_on: None,
         // The schema has no such severity, so heeler asks for a correction.
         answer: r#"{"findings": [{"line": 3, "severity": "critical",
             "summary": "the customer's name is pasted into SQL"}]}"#,
     },
-    Part { cue: "Review stock.js", beats: 3, command: None, answer: r#"{"findings": []}"# },
+    Part {
+        cue: "Review stock.js",
+        beats: 3,
+        command: None,
+        loops_on: None,
+        answer: r#"{"findings": []}"#,
+    },
     Part {
         cue: "Verify cart.js",
         beats: 4,
         command: Some("npm test -- cart"),
+        loops_on: None,
         answer: r#"{"real": true, "evidence": "a cart of one item totals 0"}"#,
     },
     Part {
         cue: "Verify orders.js",
-        beats: 6,
+        beats: 2,
         command: None,
+        loops_on: Some("orders.test.js:7:3: error: no such table: orders"),
         answer: r#"{"real": true, "evidence": "a name with a quote in it changes the query"}"#,
     },
 ];
@@ -62,6 +74,7 @@ const CORRECTION: Part = Part {
     cue: "",
     beats: 2,
     command: None,
+    loops_on: None,
     answer: r#"{"findings": [{"line": 3, "severity": "high",
         "summary": "the customer's name is pasted into SQL"}]}"#,
 };
@@ -106,19 +119,36 @@ impl Agent {
         let (session, prompt) = (&params["sessionId"], params["prompt"].to_string());
         let part = PARTS.iter().find(|part| prompt.contains(part.cue)).unwrap_or(&CORRECTION);
         std::thread::sleep(self.beat * part.beats);
+        part.loops_on.map(|error| self.go_in_circles(session, error)).transpose()?;
         let answer = match part.command {
             Some(command) if !self.may_run(session, command)? => ANSWER_IF_DENIED,
             _ => part.answer,
         };
         let content = json!({"type": "text", "text": answer});
-        let update = json!({"sessionUpdate": "agent_message_chunk", "content": content});
-        send(
-            json!({"method": "session/update", "params": {"sessionId": session, "update": update}}),
-        )?;
+        tell(session, json!({"sessionUpdate": "agent_message_chunk", "content": content}))?;
         let (input, output) = (prompt.len() / 4, answer.len() / 4);
         let usage =
             json!({"inputTokens": input, "outputTokens": output, "totalTokens": input + output});
         Ok(json!({"stopReason": "end_turn", "usage": usage}))
+    }
+
+    fn go_in_circles(&self, session: &Value, error: &str) -> io::Result<()> {
+        let command = "npm test -- orders";
+        for round in ["first", "second", "third"] {
+            let call = json!({
+                "sessionUpdate": "tool_call", "toolCallId": round, "kind": "execute",
+                "title": command, "rawInput": {"command": command},
+            });
+            tell(session, call)?;
+            let end = json!({
+                "sessionUpdate": "tool_call_update", "toolCallId": round, "status": "failed",
+                "content": [{"type": "content", "content": {"type": "text", "text": error}}],
+            });
+            tell(session, end)?;
+            std::thread::sleep(self.beat);
+        }
+        std::thread::sleep(self.beat * 2);
+        Ok(())
     }
 
     fn may_run(&mut self, session: &Value, command: &str) -> io::Result<bool> {
@@ -135,6 +165,10 @@ impl Agent {
         std::thread::sleep(self.beat * 2);
         Ok(reply.is_some_and(|reply| reply["result"]["outcome"]["optionId"] == "yes"))
     }
+}
+
+fn tell(session: &Value, update: Value) -> io::Result<()> {
+    send(json!({"method": "session/update", "params": {"sessionId": session, "update": update}}))
 }
 
 fn send(mut message: Value) -> io::Result<()> {

@@ -10,9 +10,14 @@ use std::time::Duration;
 
 use clap::Args;
 use futures_util::TryStreamExt;
-use heeler_core::api::{DecideAsk, Limits, Place, ShowRun, StartRun, StopDaemon, WatchRun};
+use heeler_core::api::{
+    CreateLink, DecideAsk, Limits, ListNotices, ListTokens, Place, ShowRun, StartRun, StopDaemon,
+    WatchRun,
+};
 use heeler_core::ask::Verdict;
+use heeler_core::authority::{LinkKind, TokenScope};
 use heeler_core::id::RunId;
+use heeler_core::notice::Category;
 use heeler_core::run::RequestView;
 use heeler_home::Home;
 use tokio::signal::unix::SignalKind;
@@ -85,6 +90,11 @@ fn set_up(home: &Home, shop: &Path, watched: bool) -> io::Result<()> {
 async fn show(ui: &Ui, client: &Client, shop: &Path) -> Result {
     ui.note("A workflow reviews three files, then has each finding verified.")?;
     ui.note("The agent is scripted, so nothing is spent. All else is real.\n")?;
+    if ui.is_live() {
+        let create = CreateLink { kind: LinkKind::Open, scope: TokenScope::Manage, name: None };
+        let link = client.insist(&create).await?;
+        ui.note(&format!("Follow it in the panel too, if you like:\n{}\n", link.url))?;
+    }
     ui.note("$ heeler run review.js --agent scripted")?;
     let start = StartRun {
         id: RunId(new_id()),
@@ -114,7 +124,17 @@ async fn show(ui: &Ui, client: &Client, shop: &Path) -> Result {
     let mut corrected = run.requests.iter().flatten().filter(|request| request.corrections > 0);
     corrected.try_for_each(|RequestView { label, .. }| {
         ui.note(&format!("\nAn answer on {label} broke the schema, so heeler had it corrected."))
-    })
+    })?;
+    let notices = client.insist(&ListNotices { limit: None }).await?;
+    let mut loops = notices.iter().filter(|notice| notice.category == Category::Looping);
+    loops.try_for_each(|notice| {
+        ui.note(&format!("An agent went in circles, which is a notice: {}", notice.title))
+    })?;
+    if !client.insist(&ListTokens {}).await?.is_empty() {
+        ui.note("\nThe panel stays open until you press Ctrl-C.")?;
+        std::future::pending::<()>().await;
+    }
+    Ok(())
 }
 
 /// Approves for a person who is not there, so that the demo always ends.
