@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict'
+import { createECDH, randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import http from 'node:http'
 import { after, test } from 'node:test'
 import axe from 'axe-core'
 import { DESK, Home, PHONE, button, launch, live, shows, visit } from './rig.js'
@@ -7,7 +10,7 @@ const browser = await launch()
 after(() => browser.close())
 
 function check(name, body) {
-  test(name, async (t) => {
+  test(name, { timeout: 300_000 }, async (t) => {
     const home = new Home(browser)
     t.after(() => home.close())
     await body(home)
@@ -86,7 +89,7 @@ check('markup stays text, and every page is accessible and fits a phone', async 
     const page = await home.open('/', device)
     await shows(page, `+${markup}`)
     const quoting = ['/', '/runs', '/runs/new', `/runs/${run}`, '/sessions', `/sessions/${run}-1`]
-    for (const address of [...quoting, '/machine', '/runs/none']) {
+    for (const address of [...quoting, '/machine', '/settings', '/runs/none']) {
       await visit(page, address)
       for (const summary of await page.locator('summary').all()) await summary.press('Enter')
       if (address.includes(run)) await page.locator('strong', { hasText: 'bold' }).waitFor()
@@ -165,4 +168,48 @@ check('a session is steered, and a page comes back from a lost daemon with nothi
   await live(page)
   await visit(page, '/runs/new')
   await shows(page, 'no environment')
+})
+
+check("a run's diff is reviewed and applied", async (home) => {
+  home.write('a.html', 'old\n')
+  const git = (line) => home.program('git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', ...line.split(' '))
+  for (const line of ['init', 'add .', 'commit -m start']) await git(line)
+  const run = await home.run('edit', `await agent('EDIT a.html <img src=x>')`, '--isolate')
+  const page = await home.open(`/runs/${run}`)
+  await page.getByRole('link', { name: 'Review the changes' }).click()
+  await shows(page.locator('#change'), '+<img src=x>')
+  await shows(page, (await home.heeler('diff', run)).hash)
+  await button(page, 'Apply').click()
+  await page.getByText('Applied', { exact: true }).waitFor()
+  assert.equal(await home.program('cat', 'a.html'), '<img src=x>')
+})
+
+check('a device chooses its notices, and the worker shows a push with its link', async (home) => {
+  const service = http.createServer((_, reply) => reply.writeHead(201).end()).unref()
+  await once(service.listen(0, '127.0.0.1'), 'listening')
+  const endpoint = `http://127.0.0.1:${service.address().port}`
+  home.configure(`[push]\nallow = ["${endpoint}"]`)
+  const page = await home.open('/settings', { ...PHONE, permissions: ['notifications'] })
+  // A browser's own push service is out of reach, so it is given ours.
+  const keys = { p256dh: createECDH('prime256v1').generateKeys('base64url'), auth: randomBytes(16).toString('base64url') }
+  await page.evaluate((it) => void (PushManager.prototype.subscribe = async () => it), { endpoint, keys })
+  await page.getByLabel('Work has finished').uncheck()
+  await page.getByLabel('Quiet from').fill('22:00')
+  await page.getByLabel('Quiet until').fill('07:00')
+  await button(page, 'Turn on').tap()
+  await Promise.all([once(service, 'request'), button(page, 'Send a test').tap()])
+  await visit(page, '/settings')
+  assert.equal(await page.getByLabel('Work has finished').isChecked(), false)
+  assert.equal(await page.getByLabel('Quiet from').inputValue(), '22:00')
+
+  const tools = await page.context().newCDPSession(page)
+  const registered = once(tools, 'ServiceWorker.workerRegistrationUpdated')
+  await tools.send('ServiceWorker.enable')
+  const [{ registrations: [{ registrationId, scopeURL }] }] = await registered
+  const data = JSON.stringify({ title: 'deploy asks', tag: 'ask', url: '/asks/one' })
+  await tools.send('ServiceWorker.deliverPushMessage', { origin: scopeURL, registrationId, data })
+  const notices = () => navigator.serviceWorker.ready.then((it) => it.getNotifications()).then((all) => all.map((it) => [it.title, it.data]))
+  let shown = []
+  while (shown.length === 0) shown = await page.evaluate(notices)
+  assert.deepEqual(shown, [['deploy asks', '/asks/one']])
 })

@@ -33,8 +33,11 @@ export class Home {
     this.browser = browser
     for (const folder of ['heeler', 'shop', 'agent']) fs.mkdirSync(path.join(this.root, folder))
     const command = JSON.stringify([process.execPath, AGENT, path.join(this.root, 'agent')])
-    const config = `default_agent = "fake"\n[agents.fake]\nprotocol = "acp"\ncommand = ${command}\n`
-    this.write('../heeler/config.toml', config)
+    this.configure(`default_agent = "fake"\n[agents.fake]\nprotocol = "acp"\ncommand = ${command}`)
+  }
+
+  configure(toml) {
+    fs.appendFileSync(path.join(this.root, 'heeler/config.toml'), `${toml}\n`)
   }
 
   write(name, text = '') {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::exec::SHELL;
 use super::{Counts, RequestTimes};
+use crate::exec::SHELL;
 use crate::id::RequestId;
 use crate::json::Json;
 use crate::script::{AgentCall, Key};

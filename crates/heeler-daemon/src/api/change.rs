@@ -106,7 +106,7 @@ impl Handle for DiscardChange {
 }
 
 impl Daemon {
-    async fn find_owner(&self, id: &str) -> Result<Owner, Refusal> {
+    pub(crate) async fn find_owner(&self, id: &str) -> Result<Owner, Refusal> {
         match self.find_run(id).await {
             Err(refusal) if refusal.code == Code::NotFound => match self.find_session(id).await {
                 Ok(SessionId::Background(stem)) => Ok(Owner::Session(stem)),

@@ -14,6 +14,7 @@ const SCRIPT: &str = concat!(
     include_str!("assets/clock.js"),
     include_str!("assets/live.js"),
     include_str!("assets/act.js"),
+    include_str!("assets/push.js"),
 );
 const STYLE: &str = include_str!("assets/panel.css");
 

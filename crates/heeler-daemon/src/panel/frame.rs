@@ -8,11 +8,12 @@ use super::page::{self, Page};
 use super::sheet::Sheet;
 use super::widget;
 
-const SECTIONS: [(&str, &str); 4] = [
+const SECTIONS: [(&str, &str); 5] = [
     ("/", "Needs you"),
     ("/runs", "Workflows"),
     ("/sessions", "Sessions"),
     ("/machine", "Machine"),
+    ("/settings", "Settings"),
 ];
 
 /// The navigation and the page; or, in the page's place, why it cannot be shown.

@@ -88,7 +88,8 @@ pub fn ago(time: Time) -> Markup {
 }
 
 pub fn spending(usage: &UsageView) -> Markup {
-    html! { @for fact in card::spending(usage).filter(|_| usage.tokens > 0 || usage.cost_usd.is_some()) { span { (fact) } } }
+    let has_spent = usage.tokens > 0 || usage.cost_usd.is_some();
+    html! { @if has_spent { @for fact in card::spending(usage) { span { (fact) } } } }
 }
 
 pub fn path_of(owner: Owner) -> String {

@@ -1,8 +1,9 @@
 //! An ask, with all that its binding covers and the ways to decide it.
 
 use heeler_core::api::{DecideAsk, ListAsks};
-use heeler_core::ask::{AskView, Form, Verdict};
+use heeler_core::ask::{AskKind, AskView, Form, Verdict};
 use heeler_core::authority::Authority;
+use heeler_core::id::{Owner, SessionId};
 use heeler_core::refusal::Refusal;
 use maud::{Markup, html};
 
@@ -50,7 +51,12 @@ pub fn card(sheet: &Sheet, ask: &AskView) -> Markup {
                 }
                 @if ask.detail != ask.title { (widget::diff(ask.detail.lines())) }
                 p.binding { "Binding " code { (ask.binding) } }
-                @if sheet.offers(Authority::Approve) { .actions { (actions(ask)) } }
+                .actions {
+                    @if let Some(owner) = ask.run.map(Owner::Run).or(ask.session.map(SessionId::owner)) {
+                        @if ask.kind == AskKind::Apply { a.button href={ "/review/" (owner) } { "Read the diff" } }
+                    }
+                    @if sheet.offers(Authority::Approve) { (actions(ask)) }
+                }
             }
         }
     })

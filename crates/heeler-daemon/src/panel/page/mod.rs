@@ -4,9 +4,11 @@ mod ask;
 mod machine;
 pub mod needs;
 pub mod request;
+pub mod review;
 mod run;
 mod runs;
 mod session;
+mod settings;
 mod start;
 mod totals;
 mod transcript;
@@ -25,11 +27,13 @@ pub enum Page {
     Runs,
     Start,
     Run(String),
+    Review(String),
     Sessions,
     Session(String),
     /// A session by its vendor's id, in hexadecimal.
     Conversation(String),
     Machine,
+    Settings,
 }
 
 /// The query of a page's address.
@@ -60,9 +64,11 @@ impl Page {
             Self::Runs => runs::draw(sheet).await,
             Self::Start => start::draw(sheet).await,
             Self::Run(id) => run::draw(sheet, id).await,
+            Self::Review(id) => review::draw(sheet, id).await,
             Self::Sessions => session::list(sheet).await,
             Self::Session(id) => session::draw(sheet, id).await,
             Self::Conversation(id) => session::of_conversation(sheet, id).await,
+            Self::Settings => settings::draw(sheet).await,
             Self::Machine => machine::draw(sheet).await,
         }
     }
@@ -71,9 +77,10 @@ impl Page {
     pub fn section(&self) -> &'static str {
         match self {
             Self::Needs | Self::Ask(_) => "/",
-            Self::Runs | Self::Start | Self::Run(_) => "/runs",
+            Self::Runs | Self::Start | Self::Run(_) | Self::Review(_) => "/runs",
             Self::Sessions | Self::Session(_) | Self::Conversation(_) => "/sessions",
             Self::Machine => "/machine",
+            Self::Settings => "/settings",
         }
     }
 }

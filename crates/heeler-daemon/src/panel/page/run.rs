@@ -7,7 +7,7 @@ use heeler_core::run::{Line, LineKind, RequestFilter, RequestGroup, RunState, Ru
 use heeler_core::time::Millis;
 use maud::{Markup, html};
 
-use super::{ask, request, totals};
+use super::{ask, request, review, totals};
 use crate::panel::sheet::Sheet;
 use crate::panel::widget;
 
@@ -70,6 +70,7 @@ fn header(sheet: &Sheet, id: &str, run: &RunView) -> Markup {
             .meters { (totals::progress(run)) (totals::spend(run)) }
             (totals::phases(run))
             (totals::reason(run))
+            (review::link(run))
             @if sheet.offers(Authority::Manage) { (totals::raise_cap(run)) }
         }
     }
