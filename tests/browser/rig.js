@@ -33,7 +33,7 @@ export class Home {
     this.browser = browser
     for (const folder of ['heeler', 'shop', 'agent']) fs.mkdirSync(path.join(this.root, folder))
     const command = JSON.stringify([process.execPath, AGENT, path.join(this.root, 'agent')])
-    this.configure(`default_agent = "fake"\n[agents.fake]\nprotocol = "acp"\ncommand = ${command}`)
+    this.configure(`default_agent = "scripted"\n[agents.scripted]\nprotocol = "acp"\ncommand = ${command}`)
   }
 
   configure(toml) {
