@@ -44,6 +44,7 @@ try {
   const wide = await home.run('wide', body, '--agent', 'rehearsal', '--max-agents', String(requests))
   await home.heeler('wait', wide)
   await timeOpening(page, `${requests} requests`, `/runs/${wide}`)
+  await visit(page, '/machine')
   await home.heeler('daemon', 'stop')
   const { id } = await home.heeler('start', 'ANSWER ready')
   await timeOpening(page, `${runs} runs`, '/runs')
