@@ -108,8 +108,8 @@ check('markup stays text, and every page is accessible and fits a phone', async 
 check('a saved workflow is started, paused, resumed and cancelled by keyboard', async (home) => {
   await home.run('wait', `await agent(args?.prompt ?? 'ANSWER ok')`)
   const page = await home.open('/runs/new')
-  await page.locator('summary').press('Enter')
-  await page.getByLabel('Arguments').fill('{"prompt": "UNTIL never"}')
+  await page.getByText('wait A test').press('Enter')
+  await page.getByRole('textbox', { name: 'Arguments' }).fill('{"prompt": "UNTIL never"}')
   await page.keyboard.press('Enter')
   await shows(page, 'UNTIL never')
   for (const [action, state] of [['Pause', 'Paused'], ['Resume', 'Working']]) {
