@@ -20,6 +20,8 @@ pub struct Attachment {
     seq: Option<u64>,
     /// Frames are dropped until the reply to `bg-attach`, after which they come again.
     attaching: bool,
+    /// The newest frame that there was at that reply.
+    latest: u64,
 }
 
 impl Attachment {
@@ -29,7 +31,8 @@ impl Attachment {
         lines: Option<usize>,
     ) -> Result<Self, Refusal> {
         let socket = client.web_socket().await?;
-        let mut attachment = Self { socket, session, lines, seq: None, attaching: false };
+        let mut attachment =
+            Self { socket, session, lines, seq: None, attaching: false, latest: 0 };
         attachment.attach().await;
         Ok(attachment)
     }
@@ -65,7 +68,7 @@ impl Attachment {
         match &mut told {
             Told::Error(refusal) if self.seq.is_none() => return Err(refusal.clone()),
             Told::Attach { latest_seq, replay, log, .. } => {
-                self.attaching = false;
+                (self.attaching, self.latest) = (false, *latest_seq);
                 match replay {
                     Some(replay) if !replay.replay_truncated => log.clear(),
                     _ => self.seq = Some(*latest_seq),
@@ -88,7 +91,12 @@ impl Attachment {
         Ok(Some(told))
     }
 
-    async fn attach(&mut self) {
+    /// Every frame that there was at the last [`Self::attach`] has been passed on.
+    pub fn has_caught_up(&self) -> bool {
+        !self.attaching && self.seq >= Some(self.latest)
+    }
+
+    pub async fn attach(&mut self) {
         self.attaching = true;
         let bg_id = self.session.to_string();
         self.send(Call::Attach { bg_id, lines: self.lines, since_seq: self.seq }).await;

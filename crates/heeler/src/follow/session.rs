@@ -42,6 +42,8 @@ struct Attached<'a> {
     working: bool,
     /// The newest event said that the agent has left.
     agent_left: bool,
+    /// The session is over, and its last output may still be on the way.
+    ended: Option<Box<SessionView>>,
     look_at: Option<Instant>,
     asks: Asks,
     draft: Draft,
@@ -74,6 +76,7 @@ pub async fn attach(
         displaced,
         working,
         agent_left,
+        ended: None,
         look_at,
         asks,
         draft,
@@ -116,7 +119,8 @@ impl Attached<'_> {
                 }
                 _ = ctrl_c.recv() => Some(End::Detached),
             };
-            match end {
+            let ended = self.ended.take_if(|_| self.attachment.has_caught_up());
+            match end.or(ended.map(End::Session)) {
                 Some(end) => return Ok(end),
                 None => self.draw()?,
             }
@@ -133,7 +137,7 @@ impl Attached<'_> {
             }
             Some(Told::Log { chunk, .. }) => self.print(&chunk)?,
             Some(Told::Event { event, .. }) => self.agent_left = event == Event::TransportClosed,
-            Some(Told::View { session, .. }) => return self.see(session).await,
+            Some(Told::View { session, .. }) => return self.see(session).await.map(|()| None),
             Some(Told::Control { controlling, by, .. }) => {
                 self.displaced = !controlling;
                 by.iter().try_for_each(|by| self.ui.warn(&format!("Control was taken by {by}")))?;
@@ -148,9 +152,12 @@ impl Attached<'_> {
         Ok(None)
     }
 
-    async fn see(&mut self, session: SessionView) -> Result<Option<End>> {
+    async fn see(&mut self, session: SessionView) -> Result {
         if session.status != Status::Running {
-            return Ok(Some(End::Session(session.into())));
+            if self.ended.replace(session.into()).is_none() {
+                self.attachment.attach().await;
+            }
+            return Ok(());
         }
         self.working = session.group != Group::Idle;
         let mut open = Vec::new();
@@ -159,7 +166,7 @@ impl Attached<'_> {
             open.retain(|ask| ask.session == Some(self.session));
         }
         self.asks.update(self.ui, &open, self.role == Role::Driver)?;
-        Ok(None)
+        Ok(())
     }
 
     async fn reopen(&mut self) -> Result<Option<End>> {

@@ -6,6 +6,7 @@ mod apply;
 mod asks;
 mod attach;
 mod authority;
+mod bench;
 mod budget;
 mod channels;
 mod config;

@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, Message, WebSoc
 
 use crate::harness::{Home, id_of};
 
-struct Client {
+pub struct Client {
     socket: WebSocket<TcpStream>,
     pushes: Vec<Value>,
 }
@@ -24,15 +24,15 @@ impl Client {
         Some(Self { socket: tungstenite::client(request, stream).ok()?.0, pushes: Vec::new() })
     }
 
-    fn with_scope(home: &Home, scope: &str) -> Self {
+    pub fn with_scope(home: &Home, scope: &str) -> Self {
         Self::connect(home, &home.json(&format!("token create --scope {scope}"))).unwrap()
     }
 
-    fn read(&mut self) -> Value {
+    pub fn read(&mut self) -> Value {
         serde_json::from_str(self.socket.read().unwrap().to_text().unwrap()).unwrap()
     }
 
-    fn call(&mut self, kind: &str, mut frame: Value) -> Value {
+    pub fn call(&mut self, kind: &str, mut frame: Value) -> Value {
         (frame["id"], frame["type"]) = (json!(7), json!(kind));
         self.socket.send(Message::text(frame.to_string())).unwrap();
         loop {
@@ -147,11 +147,19 @@ fn a_slow_client_loses_only_text_and_can_fetch_it() {
     // To be slow takes time.
     std::thread::sleep(Duration::from_secs(1));
 
-    let frames = client.pushes_until(|frame| frame["lagging"] == false);
-    assert_eq!(frames.iter().filter(|frame| frame["lagging"] == true).count(), 1);
+    let marks = |frames: &[Value]| -> Vec<_> {
+        frames.iter().filter_map(|it| it["lagging"].as_bool()).collect()
+    };
+    // The recovery may come before the turn's last event, or after it.
+    let mut frames = client.pushes_until(is_idle);
+    if marks(&frames).last() != Some(&false) {
+        frames.extend(client.pushes_until(|frame| frame["lagging"] == false));
+    }
+    assert!(marks(&frames).chunks(2).all(|lag| lag == [true, false]), "{:?}", marks(&frames));
     assert_eq!(events(&frames), ["accepted", "turn-started", "turn-ended", "idle"]);
     let got = frames.iter().filter(|frame| frame.get("seq").is_some()).count() as u64;
-    let dropped = frames.last().unwrap()["dropped"].as_u64().unwrap();
+    let dropped: u64 = frames.iter().filter_map(|frame| frame["dropped"].as_u64()).sum();
+    assert!(dropped > 0);
     let attached = client.call("bg-attach", json!({"bgId": id, "sinceSeq": seq}));
     assert_eq!(attached["replayed"], got + dropped);
     let all = client.pushes_until(is_idle);

@@ -147,7 +147,8 @@ impl Rig {
     fn perform(&mut self, effect: Effect) {
         match effect {
             Effect::Order(attempt, Order::Prompt { turn, text }) => {
-                if self.turns.insert(attempt.session, (attempt, turn)) != Some((attempt, turn)) {
+                let before = self.turns.insert(attempt.session, (attempt, turn));
+                if before != Some((attempt, turn)) {
                     self.prompts.push(text.to_string());
                     let opened = SessionEvent::Opened { vendor_id: "v".into(), model: None };
                     self.report(attempt.session, opened);
