@@ -20,7 +20,7 @@ const STYLE: &str = include_str!("assets/panel.css");
 
 /// In the address of the script and the style sheet, so that a browser may keep them for good.
 pub static EDITION: LazyLock<String> =
-    LazyLock::new(|| format!("{:.12}", Digest::of_bytes(&[SCRIPT, STYLE].concat()).to_string()));
+    LazyLock::new(|| format!("{:.12}", Digest::of_bytes([SCRIPT, STYLE].concat()).to_string()));
 
 const FOR_GOOD: &str = "private, max-age=31536000, immutable";
 const FOR_A_DAY: &str = "private, max-age=86400";

@@ -1,5 +1,7 @@
 use clap::Args;
+use heeler_core::api::ShowRequest;
 use heeler_core::card::Card;
+use heeler_core::refusal::Code;
 use heeler_core::run::{RequestView, RunState, RunView};
 use heeler_core::session::SessionView;
 
@@ -16,7 +18,13 @@ pub struct ShowArgs {
 }
 
 pub async fn cmd_show(ui: &Ui, client: &Client, args: ShowArgs) -> Result {
-    match client.subject(&args.id, true).await? {
+    let subject = client.subject(&args.id, true).await;
+    // A request that no agent has had is no session yet.
+    if subject.as_ref().is_err_and(|refusal| refusal.code == Code::WrongState) {
+        let request = client.insist(&ShowRequest { id: args.id }).await?;
+        return ui.output(&request, || request.exchange().trim_end().into());
+    }
+    match subject? {
         Subject::Run(run) => ui.output(&run, || run_text(ui, &run)),
         Subject::Session(session) => ui.output(&session, || session_text(ui, &session)),
     }

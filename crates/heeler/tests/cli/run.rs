@@ -178,3 +178,11 @@ fn logs_follow_a_run_to_its_end() {
     home.write("go", "");
     assert_eq!(logs.wait().exits(0).prints("second").stdout.matches("first").count(), 1);
 }
+
+#[test]
+fn a_request_without_a_session_is_shown_too() {
+    let home = Home::new();
+    home.script("return agent('hello')");
+    let id = home.begin("run test.js --agent rehearsal");
+    assert_eq!(home.json(&format!("show {id}-1"))["answer"], "rehearsal answer");
+}
