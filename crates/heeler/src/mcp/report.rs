@@ -1,6 +1,7 @@
 //! A run as a model reads it: short, bounded, and with the next step.
 
 use heeler_core::api::{RunLog, RunUpdate};
+use heeler_core::apply::ApplyState;
 use heeler_core::id::RunId;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::run::{Counts, Line, LineKind, RunState, RunView};
@@ -13,6 +14,8 @@ use crate::ui::{self, json_text};
 
 /// Well below the size at which agents cut a tool's reply short.
 const PAGE_BYTES: usize = 8_000;
+const WIDER: &str = " A permission was refused. If the work needs it, give start_run `permissions`, \
+                     such as `edit`, and `allow` with its commands; the user is then asked.";
 const MOST_LISTED: usize = 5;
 const LINE_COLUMNS: usize = 500;
 
@@ -93,10 +96,19 @@ fn next_step(run: &RunView, page: Option<&Page>) -> String {
         RunState::Paused => format!("Tell the user why; they can `heeler resume {}`.", run.id),
         RunState::Working | RunState::Waiting | RunState::Running => "Call wait_run.".into(),
     };
-    match run.open_asks {
-        0 => state,
-        _ => format!("Tell the user that `heeler asks` has a decision for them. {state}"),
-    }
+    let is_unapplied = run.apply.as_ref().is_some_and(|it| it.state != ApplyState::Applied);
+    let ask = if is_unapplied {
+        format!(
+            "Its changes are not in the files yet: the user reviews and applies them with `heeler diff {}`. ",
+            run.id
+        )
+    } else if run.open_asks > 0 {
+        "Tell the user that `heeler asks` has a decision for them. ".into()
+    } else {
+        String::new()
+    };
+    let wider = if run.counts.denied > 0 && run.state.is_at_rest() { WIDER } else { "" };
+    format!("{ask}{state}{wider}")
 }
 
 impl Page {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::TryStreamExt;
 use heeler_core::api::{CancelRun, RunUpdate, ShowRun, WatchRun};
 use heeler_core::refusal::Refusal;
+use heeler_core::run::RunState;
 use heeler_script::Library;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{ContentBlock, IntoContents};
@@ -89,7 +90,8 @@ impl Server {
 
     /// Starts a workflow in the working directory, and gives the run's id at once. Without
     /// `permissions` and limits it gets those that the user allows you, which may be read-only.
-    /// If you want more, it waits until the user has approved the script.
+    /// To edit files or run tests, as `fix` does, give `permissions: "edit"` and the commands in
+    /// `allow`. A run that wants more than you are allowed waits until the user has approved it.
     #[tool(annotations(destructive_hint = false))]
     async fn start_run(&self, Parameters(order): Parameters<Order>, call: Call) -> Reply {
         let start = order.into_route(self.conversation(&call), self.client.place()?)?;
@@ -129,7 +131,9 @@ async fn follow(client: &Client, id: String, longest: Duration) -> Result<RunUpd
     let mut latest = updates.try_next().await?.expect("a watch begins with an update");
     let known: Vec<_> = latest.asks.iter().map(|ask| ask.id).collect();
     let deadline = tokio::time::Instant::now() + longest;
-    while !latest.run.state.is_at_rest() && latest.asks.iter().all(|ask| known.contains(&ask.id)) {
+    // Only the last update of a run that has ended tells what awaits apply.
+    let is_still = |update: &RunUpdate| update.last || update.run.state == RunState::Paused;
+    while !is_still(&latest) && latest.asks.iter().all(|ask| known.contains(&ask.id)) {
         match tokio::time::timeout_at(deadline, updates.try_next()).await.unwrap_or(Ok(None))? {
             Some(update) => latest = update,
             None => break,

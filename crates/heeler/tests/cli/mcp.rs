@@ -134,6 +134,19 @@ fn a_run_beyond_the_allowance_spends_nothing_until_it_is_approved_also_after_a_c
 }
 
 #[test]
+fn a_caller_is_told_how_to_get_a_permission_and_where_the_changes_are() {
+    let home = Home::with_repository(&[]);
+    let mut mcp = connect(&home);
+    let run = mcp.start(json!({"workflow": "fix", "args": "npm test"}));
+    assert_has(&mcp.wait(&run)["next"], &["`permissions`", "`allow`"]);
+
+    home.configure("[mcp]\npermissions = \"edit\"");
+    let edit = script("return agent('COST 0.01 ;; EDIT file text')");
+    let run = mcp.start(json!({"script": edit, "isolate": true}));
+    assert_has(&mcp.wait(&run)["next"], &[&format!("heeler diff {run}")]);
+}
+
+#[test]
 fn a_denied_or_cancelled_start_leaves_nothing() {
     let home = Home::new();
     let mut mcp = connect(&home);
