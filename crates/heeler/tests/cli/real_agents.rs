@@ -91,3 +91,26 @@ fn one_script_mixes_all_four() {
         assert!(AGENTS.iter().all(|agent| asked.iter().any(|request| request.agent == *agent)));
     });
 }
+
+#[test]
+fn claude_code_and_codex_edit_and_run_commands_in_worktrees() {
+    sandboxed(|| {
+        let home = Home::in_sandbox();
+        home.sh(
+            "git init -q . && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a",
+        );
+        home.script(
+            "await pipeline(['claude', 'codex'],
+               (vendor) => agent(`MOCK_EDIT ${vendor}.txt`, { agent: vendor, isolation: 'worktree' }),
+               (_, vendor) => agent(`MOCK_RUN git status && cp ${vendor}.txt ${vendor}.copy`, { agent: vendor }))",
+        );
+        let before = home.checkout();
+        let run =
+            home.json("run test.js --agent codex --allow 'git status' --allow 'cp *' --unattended");
+        assert_eq!((&run["counts"]["denied"], home.checkout()), (&json!(0), before), "{run}");
+        home.heeler(&home.apply_line(&id_of(&run))).exits(0);
+        for file in ["claude.txt", "claude.copy", "codex.txt", "codex.copy"] {
+            assert_eq!(home.read(file).trim(), "edited", "{file}");
+        }
+    });
+}
