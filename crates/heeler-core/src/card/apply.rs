@@ -4,10 +4,21 @@ use std::fmt::Display;
 
 use super::{Card, Look, Tone};
 use crate::apply::{ApplyState, ApplyView, SHORT_HASH, counted};
+use crate::run::RunView;
 
+const AWAITING: &str = "changes await apply";
 const MOST_FILES: usize = 8;
 
 impl Card {
+    /// For the moment that a run ends, when its patches have yet to be combined.
+    pub(crate) fn terminal_with_patches(run: &RunView, look: &Look) -> Self {
+        let mut card = Self::terminal(run, look);
+        if run.apply.is_none() {
+            card.body.insert(0, format!("  {AWAITING}: heeler diff {}", run.id));
+        }
+        card
+    }
+
     /// `owner` is the run or session that made the changes.
     pub fn apply(apply: &ApplyView, owner: impl Display, look: &Look) -> Self {
         let (glyph, tone) = match apply.state {
@@ -33,7 +44,7 @@ impl Card {
 
 pub(super) fn standing(apply: &ApplyView) -> &'static str {
     match apply.state {
-        ApplyState::AwaitingApproval => "changes await apply",
+        ApplyState::AwaitingApproval => AWAITING,
         ApplyState::Running => "changes are being applied",
         ApplyState::Applied => "changes applied",
         ApplyState::NeedsReview => "changes await apply: needs review",

@@ -98,9 +98,11 @@ impl Core {
     }
 
     fn tell_outcome(&mut self, id: RunId, rest: &Rest) {
+        let has_patches = !self[Owner::Run(id)].patches().is_empty();
+        let card = if has_patches { Card::terminal_with_patches } else { Card::terminal };
         match rest {
-            Rest::Finished(_) => self.tell_run(id, Category::Finished, Card::terminal),
-            Rest::Failed(_) => self.tell_run(id, Category::Failed, Card::terminal),
+            Rest::Finished(_) => self.tell_run(id, Category::Finished, card),
+            Rest::Failed(_) => self.tell_run(id, Category::Failed, card),
             Rest::Cancelled(_) => {
                 self.rules.end(Subject::Run(id), Category::Failed);
                 self.rules.end(Subject::Run(id), Category::Budget);
