@@ -129,7 +129,12 @@ impl Client {
             match attempt().await {
                 Ok(reply) => return Ok(reply),
                 Err(Miss::Refused(refusal)) => return Err(refusal),
-                Err(Miss::Lost) if !repeatable => break,
+                Err(Miss::Lost) if !repeatable => {
+                    // The next daemon finishes what this one left half done, such as an apply.
+                    self.connected.set(false);
+                    self.connect().await?;
+                    break;
+                }
                 Err(Miss::Lost | Miss::Absent) => self.connected.set(false),
             }
         }
