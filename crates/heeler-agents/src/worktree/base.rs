@@ -8,12 +8,13 @@ use heeler_core::refusal::Code;
 use heeler_core::time::Time;
 use heeler_core::worktree::{Base, Checkout, Commit, Setup};
 use heeler_home::Home;
+use tempfile::TempDir;
 
 use super::git::{self, Git};
 use super::{Repository, Result, cannot};
 
-/// The first that can leave a repository's attributes aside.
-const OLDEST_GIT: [u32; 2] = [2, 41];
+/// Merging needs `git merge-tree --write-tree`, and this is the oldest that has been tried.
+const OLDEST_GIT: [u32; 2] = [2, 39];
 
 /// What git keeps while it waits for a person, and the command that left it.
 const UNFINISHED: [(&str, &str); 5] = [
@@ -44,7 +45,6 @@ pub fn find_checkout(place: &Place) -> Result<Checkout> {
         inner: place.directory.strip_prefix(&root).unwrap_or(Path::new("")).into(),
         git_directory: locate("--git-dir")?,
         common_directory: locate("--git-common-dir")?,
-        empty_tree: git(&["hash-object", "-t", "tree", "--stdin"]).line()?,
         excludes: excludes(place)?,
         root,
     })
@@ -96,7 +96,7 @@ pub fn take_base(
     let commit = head.clone();
     let base = Base { owner, checkout, commit, head, taken_at: now, folder, setup, seed: None };
     let repository = Repository(&base);
-    let tree = repository.snapshot()?;
+    let tree = repository.snapshot()?.tree;
     let commit = repository.commit(&tree, &[&base.head], "Uncommitted changes")?;
     repository.hold(&commit)?;
     Ok(Base { commit, ..base })
@@ -111,13 +111,20 @@ pub(super) fn check_is_settled(checkout: &Checkout) -> Result<()> {
     }
 }
 
+/// The checkout at one moment.
+pub(super) struct Snapshot {
+    pub tree: String,
+    /// Knows the files' times.
+    index: PathBuf,
+    _scratch: TempDir,
+}
+
 impl Repository<'_> {
-    /// The tree of the checkout as it is now.
-    pub(super) fn snapshot(&self) -> Result<String> {
-        let worktrees = self.0.folder.parent().unwrap_or(&self.0.folder);
+    pub(super) fn snapshot(&self) -> Result<Snapshot> {
+        let worktrees = self.0.worktrees();
         let scratch = tempfile::tempdir_in(worktrees).map_err(cannot("write in", worktrees))?;
         let index = scratch.path().join("index");
-        let git = |arguments: &[&str]| self.git(arguments).index(&index);
+        let git = |arguments: &[&str]| self.plain(arguments).index(&index);
         // A copy without file times makes git read each file, and not trust a converted blob.
         let tracked = self.git(&["ls-files", "--stage", "-z"]).run()?;
         git(&["update-index", "-z", "--index-info"]).input(tracked).run()?;
@@ -130,6 +137,13 @@ impl Repository<'_> {
         git(&["update-index", "--add", "--remove", "-z", "--stdin"])
             .input(git::list(files))
             .run()?;
-        git(&["write-tree"]).line()
+        Ok(Snapshot { tree: git(&["write-tree"]).line()?, index, _scratch: scratch })
+    }
+
+    /// Those of its files that have been written or removed since.
+    pub(super) fn touched_since(&self, snapshot: &Snapshot) -> Result<Vec<PathBuf>> {
+        let git = self.plain(&["diff-files", "--name-only", "--ignore-submodules=all", "-z"]);
+        let names = git.index(&snapshot.index).run()?;
+        Ok(git::fields(&names).map(|name| git::path(name).into()).collect())
     }
 }

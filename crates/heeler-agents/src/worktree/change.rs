@@ -30,11 +30,11 @@ impl Repository<'_> {
     pub fn combine(&self, patches: &[Patch], choice: &Choice) -> Result<Change> {
         let chosen = choice.among(patches);
         let commit = if choice.without.is_empty() {
-            self.merge_all(&chosen.iter().map(|patch| patch.to.clone()).collect::<Vec<_>>())?
+            self.merge_once(chosen.iter().map(|patch| patch.to.clone()).collect())?
         } else {
             // A commit holds all that it built on, so each patch is taken by itself.
             chosen.iter().try_fold(self.merge_all(&[])?, |sum, patch| {
-                self.commit_merge(&self.merge(Some(&patch.from), &sum, &patch.to)?, &[&sum])
+                self.commit_merge(&self.merge_since(&patch.from, &sum.0, &patch.to.0)?, &[&sum])
             })?
         };
         Ok(Change {
@@ -73,7 +73,7 @@ impl Repository<'_> {
     }
 
     fn compare(&self, how: &[&str], from: &str, to: &str) -> Result<Vec<u8>> {
-        self.git(&["diff-tree", "-r", "--ignore-submodules=all"]).args(how).args([from, to]).run()
+        self.plain(&["diff-tree", "-r", "--ignore-submodules=all"]).args(how).args([from, to]).run()
     }
 
     fn changed_files(&self, from: &Commit, to: &Commit) -> Result<Vec<String>> {

@@ -8,9 +8,10 @@ use std::process::{Command, Output, Stdio};
 use std::thread;
 
 use heeler_core::refusal::Code;
-use heeler_core::worktree::Checkout;
+use heeler_core::worktree::{Base, Checkout};
+use tempfile::TempDir;
 
-use super::Result;
+use super::{Result, cannot, plain};
 use crate::os;
 
 /// The repository's own config is still read, so all in it that could change a result is set here.
@@ -59,6 +60,7 @@ pub struct Git {
     command: Command,
     verb: String,
     input: Vec<u8>,
+    stand_in: Option<Result<TempDir>>,
 }
 
 impl Git {
@@ -70,13 +72,12 @@ impl Git {
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         // Otherwise it could still be writing when the next daemon does the same again.
         os::tether(&mut command, None);
-        Self { command, verb: arguments[0].into(), input: Vec::new() }
+        Self { command, verb: arguments[0].into(), input: Vec::new(), stand_in: None }
     }
 
     pub fn on(checkout: &Checkout, arguments: &[&str]) -> Self {
         Self::around(&checkout.root, arguments)
             .at(&checkout.root, &checkout.git_directory)
-            .env("GIT_ATTR_SOURCE", &checkout.empty_tree)
             .env("GIT_CONFIG_COUNT", "1")
             .env("GIT_CONFIG_KEY_0", "core.excludesFile")
             .env("GIT_CONFIG_VALUE_0", &checkout.excludes)
@@ -85,6 +86,13 @@ impl Git {
     pub fn at(mut self, root: &Path, git_directory: &Path) -> Self {
         self.command.current_dir(root);
         self.env("GIT_WORK_TREE", root).env("GIT_DIR", git_directory)
+    }
+
+    /// For a call that reads, writes, merges or compares files. It sees no attributes and no refs.
+    pub fn plain(self, base: &Base) -> Self {
+        let (within, real) = (base.worktrees(), &base.checkout.common_directory);
+        let stand_in = plain::git_directory(within, real).map_err(cannot("write in", within));
+        Self { stand_in: Some(stand_in), ..self.env("GIT_OBJECT_DIRECTORY", real.join("objects")) }
     }
 
     pub fn index(self, file: &Path) -> Self {
@@ -124,6 +132,8 @@ impl Git {
                 .because(format!("cannot run git: {error}"))
                 .hint("check that git is on the daemon's PATH, and the repository still there")
         };
+        let stand_in = self.stand_in.take().transpose()?;
+        self.command.envs(stand_in.iter().map(|directory| ("GIT_DIR", directory.path())));
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(unavailable)?;
         let output = thread::scope(|scope| {

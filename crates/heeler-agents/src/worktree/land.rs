@@ -6,7 +6,7 @@ use heeler_core::apply::{Change, Landing, Outcome, SHORT_HASH};
 use heeler_core::refusal::Code;
 use heeler_core::worktree::Commit;
 
-use super::base::check_is_settled;
+use super::base::{Snapshot, check_is_settled};
 use super::swap::{Content, Edit, Swap};
 use super::{Repository, Result, git};
 
@@ -23,12 +23,7 @@ impl Repository<'_> {
         landed.unwrap_or_else(|refusal| Outcome::Failed(refusal.in_full()))
     }
 
-    /// A crash left the checkout between two states, and [`Self::land`] has only files to move.
-    pub fn is_half_landed(&self) -> bool {
-        self.swap().is_begun()
-    }
-
-    pub(super) fn swap(&self) -> Swap {
+    fn swap(&self) -> Swap {
         let checkout = &self.0.checkout;
         Swap::new(&checkout.root, checkout.git_directory.join(format!("heeler-{}", self.0.owner)))
     }
@@ -36,7 +31,8 @@ impl Repository<'_> {
     fn land_in_checkout(&self, landing: &Landing) -> Result<Outcome> {
         let swap = self.swap();
         if !swap.is_begun() {
-            let moved = self.stage(landing, &swap)?;
+            check_is_settled(&self.0.checkout)?;
+            let moved = self.stage(landing, &self.snapshot()?)?;
             if !moved.is_empty() {
                 return Ok(Outcome::Moved(moved));
             }
@@ -45,21 +41,18 @@ impl Repository<'_> {
     }
 
     /// Begins the swap, or gives the files that keep it from beginning.
-    pub(super) fn stage(&self, landing: &Landing, swap: &Swap) -> Result<Vec<String>> {
-        check_is_settled(&self.0.checkout)?;
+    pub(super) fn stage(&self, landing: &Landing, now: &Snapshot) -> Result<Vec<String>> {
         self.hold(&landing.change.commit)?;
         let since = landing.after.as_ref().unwrap_or(&self.0.commit);
-        let tree = self.snapshot()?;
-        let now = self.commit(&tree, &[since], "The checkout")?;
-        let merged = self.merge(Some(since), &now, &landing.change.commit)?;
+        let merged = self.merge_since(since, &now.tree, &landing.change.commit.0)?;
         if !merged.conflicts.is_empty() {
             return Ok(merged.conflicts);
         }
-        let diff = self.raw_diff(&tree, &merged.tree)?;
+        let diff = self.raw_diff(&now.tree, &merged.tree)?;
         let fields: Vec<_> = git::fields(&diff).collect();
         let edits = fields.chunks_exact(2).map(|pair| edit(&git::text(pair[0]), pair[1]));
         let read = |object: &str| self.git(&["cat-file", "blob", object]).run();
-        swap.begin(&edits.collect::<Vec<_>>(), read)
+        self.swap().begin(&edits.collect::<Vec<_>>(), read, || self.touched_since(now))
     }
 
     /// On the commit that the user was at. Their uncommitted changes come along, in a commit of
@@ -73,7 +66,7 @@ impl Repository<'_> {
             return Err(Code::BadInput.because(format!("`{branch}` is no valid name for a branch")));
         }
         let message = format!("Apply heeler's change {:.SHORT_HASH$}", change.hash);
-        let alone = self.merge(Some(&base.commit), &base.head, &change.commit)?;
+        let alone = self.merge_since(&base.commit, &base.head.0, &change.commit.0)?;
         let commit = if alone.conflicts.is_empty() {
             self.commit(&alone.tree, &[&base.head], &message)?
         } else {
@@ -89,7 +82,7 @@ impl Repository<'_> {
 
     /// Merges another base's change into this base, conflicts and all, for an agent to resolve.
     pub fn seed(&self, since: &Commit, change: &Change) -> Result<(Commit, Vec<String>)> {
-        let mut merged = self.merge(Some(since), &self.0.commit, &change.commit)?;
+        let mut merged = self.merge_since(since, &self.0.commit.0, &change.commit.0)?;
         merged.conflicts.extend(change.conflicts.iter().cloned());
         merged.conflicts.sort();
         merged.conflicts.dedup();

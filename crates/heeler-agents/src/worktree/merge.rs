@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+use heeler_core::digest::Digest;
 use heeler_core::worktree::{Basis, Commit, Prepared};
 
 use super::{Repository, Result, git};
@@ -42,12 +43,30 @@ impl Repository<'_> {
         self.merge_all(&basis.iter().map(commit).collect::<Result<Vec<_>>>()?)
     }
 
+    /// Remembered, as the offer, each `diff` and `apply` all want the same merge.
+    pub(super) fn merge_once(&self, commits: Vec<Commit>) -> Result<Commit> {
+        if commits.len() < 2 {
+            return self.merge_all(&commits);
+        }
+        let id = Digest::of(&commits);
+        self.resolve(&[Basis::Merge(id, commits.into_iter().map(Basis::Commit).collect())])
+    }
+
     pub(super) fn merge_all(&self, commits: &[Commit]) -> Result<Commit> {
-        let mut tips = self.tips(commits)?.into_iter();
-        let first = tips.next().or(self.0.seed.clone()).unwrap_or(self.0.commit.clone());
-        tips.try_fold(first, |sum, tip| {
-            self.commit_merge(&self.merge(None, &sum, &tip)?, &[&sum, &tip])
-        })
+        self.merge_halves(&self.tips(commits)?)
+    }
+
+    /// One by one, each merge would go through all the commits and changes before it.
+    fn merge_halves(&self, tips: &[Commit]) -> Result<Commit> {
+        match tips {
+            [] => Ok(self.0.seed.as_ref().unwrap_or(&self.0.commit).clone()),
+            [only] => Ok(only.clone()),
+            _ => {
+                let (first, second) = tips.split_at(tips.len() / 2);
+                let (ours, theirs) = (self.merge_halves(first)?, self.merge_halves(second)?);
+                self.commit_merge(&self.merge(&ours, &theirs)?, &[&ours, &theirs])
+            }
+        }
     }
 
     /// Those that no other one contains, in their order.
@@ -62,15 +81,15 @@ impl Repository<'_> {
         Ok(commits.iter().filter(|commit| seen.insert(&commit.0)).cloned().collect())
     }
 
-    /// Without `since`, from their common ancestor.
-    pub(super) fn merge(
-        &self,
-        since: Option<&Commit>,
-        ours: &Commit,
-        theirs: &Commit,
-    ) -> Result<Merged> {
-        let git = self.git(&["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-        let git = git.args(since.map(|since| format!("--merge-base={since}")));
+    /// Of two trees or commits, as if both came straight from `since`.
+    pub(super) fn merge_since(&self, since: &Commit, ours: &str, theirs: &str) -> Result<Merged> {
+        let child = |files| self.commit(&format!("{files}^{{tree}}"), &[since], "One side");
+        self.merge(&child(ours)?, &child(theirs)?)
+    }
+
+    /// From their common ancestor.
+    fn merge(&self, ours: &Commit, theirs: &Commit) -> Result<Merged> {
+        let git = self.plain(&["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
         let (_, output) = git.args([&ours.0, &theirs.0]).attempt()?;
         let mut fields = git::fields(&output).map(git::text);
         Ok(Merged { tree: fields.next().unwrap_or_default(), conflicts: fields.collect() })

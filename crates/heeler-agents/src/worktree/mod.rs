@@ -4,10 +4,12 @@
 //! byte: no attribute, filter, hook or variable of the user's takes part.
 
 mod base;
+mod bin;
 mod change;
 mod git;
 mod land;
 mod merge;
+mod plain;
 mod slot;
 mod swap;
 #[cfg(test)]
@@ -22,6 +24,7 @@ use heeler_core::refusal::{Code, Refusal};
 use heeler_core::worktree::{Base, Commit};
 
 pub use base::{find_checkout, take_base};
+pub use bin::Bin;
 pub use change::Choice;
 pub use slot::Slot;
 
@@ -36,6 +39,10 @@ pub struct Repository<'a>(pub &'a Base);
 impl Repository<'_> {
     fn git(&self, arguments: &[&str]) -> Git {
         Git::on(&self.0.checkout, arguments)
+    }
+
+    fn plain(&self, arguments: &[&str]) -> Git {
+        self.git(arguments).plain(self.0)
     }
 
     /// Where its refs are.
@@ -84,6 +91,7 @@ impl Repository<'_> {
             }
         }
         remove(&self.0.folder)?;
+        Bin::new(self.0.worktrees()).empty();
         let list = self.git(&["for-each-ref", "--format=delete %(refname)", &self.namespace()]);
         self.git(&["update-ref", "--stdin"]).input(list.run()?).run().map(drop)
     }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use heeler_core::worktree::{Base, Commit, Committed, Prepared};
 
 use super::git::{self, Git};
-use super::{Repository, Result, cannot, create_folder, remove, write};
+use super::{Bin, Repository, Result, cannot, create_folder, remove, write};
 
 pub struct Slot<'a> {
     repository: Repository<'a>,
@@ -35,6 +35,10 @@ impl<'a> Slot<'a> {
 
     fn git(&self, arguments: &[&str]) -> Git {
         self.repository.git(arguments).at(&self.root, &self.git_directory).index(&self.index())
+    }
+
+    fn plain(&self, arguments: &[&str]) -> Git {
+        self.git(arguments).plain(self.repository.0)
     }
 
     fn index(&self) -> PathBuf {
@@ -68,21 +72,29 @@ impl<'a> Slot<'a> {
     fn reuse(&self, to: &Commit, keep_ignored: bool) -> Result<()> {
         remove(&self.mark())?;
         remove(&self.index().with_extension("lock"))?;
-        self.register()?;
+        self.register(keep_ignored)?;
         self.git(&["update-ref", "--no-deref", "HEAD", &to.0]).run()?;
-        self.git(&["read-tree", "--reset", "-u", &to.0]).run()?;
+        self.plain(&["read-tree", "--reset", "-u", &to.0]).run()?;
         self.git(&["clean", if keep_ignored { "-ffdq" } else { "-ffdqx" }]).run()?;
+        for submodule in self.submodules()?.iter().filter(|_| !keep_ignored) {
+            remove(&self.root.join(submodule))?;
+            create_folder(&self.root.join(submodule))?;
+        }
         self.share_index().map_err(cannot("write in", &self.git_directory))
     }
 
     /// Writes the layout of gitrepository-layout(5) anew, which drops any state of the last holder.
     /// `git worktree add` cannot, and fails when two run at once.
-    fn register(&self) -> Result<()> {
+    fn register(&self, keep_submodules: bool) -> Result<()> {
         let pointer = self.root.join(".git");
         let line = |lead: &str, path: &Path| {
             [lead.as_bytes(), path.as_os_str().as_bytes(), b"\n"].concat()
         };
-        remove(&self.git_directory)?;
+        for entry in fs::read_dir(&self.git_directory).into_iter().flatten().flatten() {
+            if !keep_submodules || entry.file_name() != "modules" {
+                remove(&entry.path())?;
+            }
+        }
         write(&self.git_directory.join("commondir"), "../..\n")?;
         write(&self.git_directory.join("HEAD"), "ref: refs/heads/heeler/unborn\n")?;
         if self.repository.0.checkout.common_directory.join("reftable").exists() {
@@ -124,18 +136,42 @@ impl<'a> Slot<'a> {
     /// Commits the files as they are, whatever the agent has staged or committed itself.
     pub fn commit(&self, parent: &Commit, message: &str) -> Result<Committed> {
         remove(&self.index().with_extension("lock"))?;
-        self.git(&["add", "--update"]).run()?;
+        self.plain(&["add", "--update"]).run()?;
         let files = [self.untracked(Path::new(""))?, self.forced(parent)?].concat();
-        let add = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+        let add = self.plain(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
         add.input(git::list(files.iter().map(PathBuf::as_path))).run()?;
-        let tree = self.git(&["write-tree"]).line()?;
+        let tree = self.plain(&["write-tree"]).line()?;
 
         let has_changed = tree != self.repository.tree(parent)?;
         let commit = has_changed.then(|| self.repository.commit(&tree, &[parent], message));
         let commit = commit.transpose()?;
         commit.iter().try_for_each(|commit| self.repository.hold(commit))?;
         let rest = self.git(&["ls-files", "--others", "--directory", "--no-empty-directory"]);
-        Ok(Committed { commit, has_ignored: !rest.run()?.is_empty() })
+        let (has_ignored, left) = (!rest.run()?.is_empty(), self.changed_submodules(parent)?);
+        Ok(Committed { commit, has_ignored, left })
+    }
+
+    /// Those whose folders hold anything. Git neither clears nor commits what is in them.
+    fn submodules(&self) -> Result<Vec<PathBuf>> {
+        let entries = self.git(&["ls-files", "--stage", "-z"]).run()?;
+        let links = git::fields(&entries).filter(|entry| entry.starts_with(b"160000 "));
+        let names = links.filter_map(|entry| entry.splitn(2, |&byte| byte == b'\t').nth(1));
+        let is_filled = |name: &&Path| {
+            fs::read_dir(self.root.join(name)).is_ok_and(|mut it| it.next().is_some())
+        };
+        Ok(names.map(git::path).filter(is_filled).map(Into::into).collect())
+    }
+
+    fn changed_submodules(&self, parent: &Commit) -> Result<Vec<String>> {
+        let mut changed = Vec::new();
+        for name in self.submodules()? {
+            let differs = self.plain(&["diff-index", "--ignore-submodules=none", &parent.0, "--"]);
+            let differs = differs.env("GIT_LITERAL_PATHSPECS", "1").args([&name]);
+            if !self.root.join(&name).join(".git").exists() || !differs.run()?.is_empty() {
+                changed.push(name.display().to_string());
+            }
+        }
+        Ok(changed)
     }
 
     /// Also those in a repository that the agent made inside, which git would pass over.
@@ -166,12 +202,9 @@ impl<'a> Slot<'a> {
         Ok(git::fields(&added).map(git::path).filter(is_file).map(Into::into).collect())
     }
 
+    /// Its files stay in the [`Bin`] until that is emptied.
     pub fn remove(&self) -> Result<()> {
         remove(&self.git_directory)?;
-        // Moved aside first, as it may hold a folder that cannot be emptied.
-        if let Ok(bin) = tempfile::tempdir_in(&self.repository.0.folder) {
-            fs::rename(&self.folder, bin.path().join("old")).ok();
-        }
-        remove(&self.folder)
+        Bin::new(self.repository.0.worktrees()).take(&self.folder)
     }
 }

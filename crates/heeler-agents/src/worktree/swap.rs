@@ -76,11 +76,13 @@ impl Swap {
     }
 
     /// Changes nothing in the checkout yet. Gives the paths where something that git ignores is in
-    /// the way, and begins only if there are none.
+    /// the way, or that were `touched` since the edits were worked out, and begins only if there
+    /// are none.
     pub fn begin(
         &self,
         edits: &[Edit],
         read: impl Fn(&str) -> Result<Vec<u8>>,
+        touched: impl FnOnce() -> Result<Vec<PathBuf>>,
     ) -> Result<Vec<String>> {
         edits.iter().try_for_each(|edit| check_name(&edit.path))?;
         let leaving: BTreeSet<_> =
@@ -101,6 +103,12 @@ impl Swap {
                 create(&new, *content, &read(object)?, before).map_err(cannot("write", &new))?;
             }
             steps.push(Step { path: edit.path.clone().into(), old, new: Stamp::of(&new) });
+        }
+        // Asked last, as the stamps catch only what is written after they were taken.
+        let touched = touched()?.into_iter().filter(|path| leaving.contains(&**path));
+        let touched: Vec<_> = touched.map(|path| path.display().to_string()).collect();
+        if !touched.is_empty() {
+            return remove(&self.folder).map(|()| touched);
         }
         self.write_plan(&steps).map_err(cannot("write in", &self.folder))?;
         Ok(Vec::new())

@@ -101,7 +101,7 @@ fn a_swap_cut_off_after_any_rename_is_finished_or_undone() {
         let rig = Rig::new("echo old > a; echo old > b", "");
         let (repository, before) = (Repository(&rig.base), listing(rig.root()));
         let landing = rig.work("echo new > a; rm b; echo c > c; echo d > d");
-        assert!(repository.stage(&landing, &repository.swap()).unwrap().is_empty());
+        assert!(repository.stage(&landing, &repository.snapshot().unwrap()).unwrap().is_empty());
         let moves: String = renames[..done].iter().map(|it| format!("mv {it}\n")).collect();
         sh(rig.root(), &format!("S=.git/heeler-{}\n{moves}", rig.base.owner));
         if is_obstructed {
@@ -113,6 +113,40 @@ fn a_swap_cut_off_after_any_rename_is_finished_or_undone() {
             assert_eq!(repository.land(&landing), Outcome::Applied);
             assert_eq!(listing(rig.root()), listing(&rig.base.worktree(0)));
         }
+    }
+}
+
+#[test]
+fn a_file_that_the_user_saves_during_an_apply_is_kept() {
+    let rig = Rig::new("seq 9 > a; seq 9 > b; seq 9 > c", "");
+    let (repository, landing) = (Repository(&rig.base), rig.work("sed -i s/1/one/ a b"));
+    let snapshot = repository.snapshot().unwrap();
+    sh(rig.root(), "echo mine >> a; echo mine >> c");
+    assert_eq!(repository.stage(&landing, &snapshot).unwrap(), ["a"]);
+    assert_eq!(repository.land(&landing), Outcome::Applied);
+    sh(rig.root(), "grep one a; grep mine a; grep one b; grep mine c");
+}
+
+#[test]
+fn a_change_lands_in_every_kind_of_repository() {
+    let commit = "git add -A; git -c user.name=a -c user.email=a@b commit -qm more";
+    for then in [
+        format!("rm -rf .git; git init -q --object-format=sha256; {commit}"),
+        format!(
+            "touch b; {commit}; cd ..; mv repo full; git clone -q --depth 1 file://$PWD/full repo"
+        ),
+        "cd ..; mv repo main; git -C main worktree add -q ../repo".into(),
+        "git update-index --split-index; echo '* merge=union' > .git/info/attributes".into(),
+    ] {
+        let exclude = "echo secret >> $(git rev-parse --git-path info/exclude)";
+        let rig = Rig::new("seq 9 > a", &format!("{then}; cd ../repo 2>&- || cd repo; {exclude}"));
+        let landing = rig.work("sed -i s/1/one/ a; touch secret");
+        assert_eq!(landing.change.files, ["a"], "{then}");
+        sh(rig.root(), "sed -i s/1/uno/ a");
+        assert_eq!(Repository(&rig.base).land(&landing), Outcome::Moved(vec!["a".into()]));
+        sh(rig.root(), "sed -i 's/uno/1/; s/9/nine/' a");
+        assert_eq!(Repository(&rig.base).land(&landing), Outcome::Applied, "{then}");
+        sh(rig.root(), "grep one a; grep nine a");
     }
 }
 
@@ -144,14 +178,18 @@ fn a_worktree_is_ready_in_half_the_time_of_git_worktree_add() {
         "for d in $(seq 200); do mkdir $d; for f in $(seq 100); do echo $d $f > $d/$f; done; done";
     let rig = Rig::new(files, "");
     let slot = Slot::new(&rig.base, 0);
-    let mut reused = std::time::Duration::ZERO;
+    let (mut reused, mut commits) = (std::time::Duration::ZERO, Vec::new());
     for request in 1..=REQUESTS {
         let began = Instant::now();
         slot.reset(&rig.base.commit, false).unwrap();
         reused += began.elapsed() / REQUESTS;
         sh(&rig.base.worktree(0), &format!("echo changed > {request}/1; touch new"));
-        slot.commit(&rig.base.commit, "work").unwrap();
+        commits.extend(slot.commit(&rig.base.commit, "work").unwrap().commit);
     }
+    let began = Instant::now();
+    slot.remove().unwrap();
+    Repository(&rig.base).merge_once(commits).unwrap();
+    println!("giving up the directory and combining: {:?}", began.elapsed());
     let began = Instant::now();
     sh(
         rig.root(),

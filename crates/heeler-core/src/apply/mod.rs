@@ -60,6 +60,8 @@ pub(crate) struct Apply {
     /// Why they could not be combined.
     fault: Option<String>,
     pub landing: Option<Landing>,
+    /// This daemon began the landing. No event holds this.
+    is_own: bool,
     /// The newest try since the offer last changed.
     tried: Option<(Landing, Outcome)>,
     in_checkout: Option<Commit>,

@@ -19,7 +19,10 @@ impl Core {
         let work = &self[owner];
         let task = match &work.worktrees.apply.landing {
             _ if work.worktrees.is_running => None,
-            Some(landing) => Some(Task::Apply(landing.clone())),
+            Some(landing) => Some(Task::Apply {
+                landing: landing.clone(),
+                is_resumed: !work.worktrees.apply.is_own,
+            }),
             None => work
                 .is_due_to_combine()
                 .then(|| Task::Combine { remove: work.vacant_slots(), patches: work.patches() }),
@@ -103,6 +106,7 @@ impl Core {
         let after = self[owner].worktrees.apply.in_checkout.clone();
         let after = after.filter(|commit| *commit != change.commit);
         self.record_apply(owner, Event::Began(Landing { change, branch, after }));
+        self.work_mut(owner).worktrees.apply.is_own = true;
     }
 
     pub(crate) fn take_applied(&mut self, owner: Owner, outcome: Outcome) {

@@ -9,7 +9,7 @@ mod state;
 mod tend;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -99,12 +99,16 @@ pub struct Checkout {
     pub git_directory: PathBuf,
     /// The one that all of the repository's worktrees share.
     pub common_directory: PathBuf,
-    pub empty_tree: String,
     /// The user's own list of files that git ignores in every repository.
     pub excludes: PathBuf,
 }
 
 impl Base {
+    /// Holds the folders of all owners.
+    pub fn worktrees(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
+    }
+
     /// The root of a worktree. It has the checkout's name, which build tools may rely on.
     pub fn worktree(&self, slot: u32) -> PathBuf {
         let name = self.checkout.root.file_name().unwrap_or("root".as_ref());
@@ -155,7 +159,11 @@ pub enum Task {
         remove: Vec<u32>,
         patches: Vec<Patch>,
     },
-    Apply(Landing),
+    Apply {
+        landing: Landing,
+        /// An earlier daemon began it, and may have left the checkout half changed.
+        is_resumed: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -191,4 +199,6 @@ pub struct Committed {
     pub commit: Option<Commit>,
     /// The directory holds more than its commit does, such as build output.
     pub has_ignored: bool,
+    /// Submodules with changes, which no commit can hold.
+    pub left: Vec<String>,
 }

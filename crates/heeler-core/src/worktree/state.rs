@@ -46,6 +46,8 @@ pub(super) struct Lease {
     /// The directory may hold more than its last commit.
     pub is_ahead: bool,
     pub has_ignored: bool,
+    /// The directory holds the only copy of some work.
+    pub must_stay: bool,
 }
 
 /// A slot that nobody holds.
@@ -74,7 +76,7 @@ pub enum Event {
     },
     Prepared(SessionId, Commit),
     Committed(SessionId, Commit),
-    /// Without a vacancy the directory could not be committed, so it is never used or removed.
+    /// Without a vacancy the directory could not all be committed, so it is never used or removed.
     Vacated(SessionId, Option<Vacancy>),
     SetupDeclined,
     Apply(apply::Event),
@@ -171,7 +173,16 @@ impl Worktrees {
 
 impl Lease {
     fn new(slot: u32, number: u64, keeps_ignored: bool) -> Self {
-        let (is_running, is_ahead, has_ignored) = Default::default();
-        Self { slot, number, keeps_ignored, start: None, is_running, is_ahead, has_ignored }
+        let (is_running, is_ahead, has_ignored, must_stay) = Default::default();
+        Self {
+            slot,
+            number,
+            keeps_ignored,
+            start: None,
+            is_running,
+            is_ahead,
+            has_ignored,
+            must_stay,
+        }
     }
 }

@@ -44,7 +44,7 @@ impl Core {
             }
             (Some(_), false) if is_done => {
                 let heir = id.request().filter(|_| lease.has_ignored).map(|it| self.heir_of(it));
-                self.vacate(id, Some(Vacancy { heir }));
+                self.vacate(id, (!lease.must_stay).then_some(Vacancy { heir }));
             }
             (Some(_), false) => {}
         }
@@ -123,17 +123,24 @@ impl Core {
 
     fn take_committed(&mut self, id: SessionId, result: Result<Committed, Refusal>) {
         self.edit_lease(id, |lease| lease.is_running = false);
+        let directory = self[id].spec.as_ref().map(|spec| spec.directory.display().to_string());
+        let directory = directory.unwrap_or_default();
         match result {
-            Ok(Committed { commit, has_ignored }) => {
-                self.edit_lease(id, |lease| lease.has_ignored = has_ignored);
+            Ok(Committed { commit, has_ignored, left }) => {
+                let must_stay = !left.is_empty();
+                self.edit_lease(id, |it| (it.has_ignored, it.must_stay) = (has_ignored, must_stay));
+                if must_stay {
+                    let names = text::visible(&left.join(", "));
+                    let what =
+                        format!("has changes in the submodule {names}, which apply leaves out");
+                    self.tell_of_worktree(id, format!("{what}; they stay in {directory}"));
+                }
                 if let Some(commit) = commit {
                     self.record_worktrees(id.owner(), Event::Committed(id, commit));
                 }
             }
             Err(refusal) => {
-                let directory = self[id].spec.as_ref().map(|spec| spec.directory.clone());
-                let directory = directory.unwrap_or_default();
-                let cause = format!("its changes stay in {}: {refusal}", directory.display());
+                let cause = format!("its changes stay in {directory}: {refusal}");
                 self.tell_of_worktree(id, format!("cannot be committed, so {cause}"));
                 if self[id.owner()].is_done_with_directory(id) {
                     id.request().into_iter().for_each(|it| self.overrule(it, cause.clone()));

@@ -1,10 +1,12 @@
 //! Performing the core's tasks for git, off its thread.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
 
-use heeler_agents::worktree::{Repository, Slot};
+use heeler_agents::worktree::{Bin, Repository, Slot};
 use heeler_core::command::Command;
 use heeler_core::exec::Exec;
 use heeler_core::id::Owner;
@@ -55,7 +57,7 @@ impl Worktrees {
                 });
             }
             // Here and now, so that no client is answered while a checkout is half changed.
-            Task::Apply(_) if Repository(&base).is_half_landed() => return do_now(&base, task),
+            Task::Apply { is_resumed: true, .. } => return do_now(&base, task),
             task => {
                 let mailbox = daemon.mailbox.clone();
                 runtime.spawn_blocking(move || do_now(&base, task).map(|done| mailbox.tell(done)));
@@ -75,12 +77,20 @@ fn do_now(base: &Base, task: Task) -> Option<Command> {
             remove.into_iter().for_each(|slot| warn(Slot::new(base, slot).remove()));
             // It stays if a directory is still in use.
             std::fs::remove_dir(&base.folder).ok();
-            Done::Combine(repository.offer(&patches))
+            let offer = repository.offer(&patches);
+            empty_bin(base.worktrees());
+            Done::Combine(offer)
         }
-        Task::Apply(landing) => Done::Apply(repository.land(&landing)),
+        Task::Apply { landing, .. } => Done::Apply(repository.land(&landing)),
         Task::Prepare(_) | Task::Abandon(_) => return None,
     };
     Some(Command::Git(base.owner, done))
+}
+
+/// Nobody waits for this, not even a daemon that stops: the next one goes on with it.
+pub fn empty_bin(worktrees: &Path) {
+    let bin = Bin::new(worktrees);
+    thread::Builder::new().name("bin".into()).spawn(move || bin.empty()).ok();
 }
 
 fn warn(result: Result<(), Refusal>) {

@@ -17,7 +17,7 @@ use heeler_script::Library;
 use tokio::runtime;
 
 use super::script::ScriptThread;
-use super::worktrees::Worktrees;
+use super::worktrees::{Worktrees, empty_bin};
 use crate::{Daemon, permission_tool};
 
 const REMEMBERED_ENVIRONMENTS: usize = 64;
@@ -35,6 +35,7 @@ pub struct World {
 impl World {
     pub fn new(daemon: Daemon) -> Self {
         let runtime = runtime::Handle::current();
+        empty_bin(&daemon.home.worktrees());
         Self {
             daemon,
             runtime,

@@ -104,15 +104,29 @@ fn no_agent_may_apply_or_discard() {
 }
 
 #[test]
-fn a_kill_during_apply_ends_with_all_or_none() {
+fn the_notice_of_a_finished_run_says_that_changes_await_apply() {
     let home = Home::with_repository(&[]);
-    let id = run_each(&home, &["mkdir many; cd many; seq 100 | xargs touch"]);
-    let plan = home.path(&format!(".git/heeler-{id}"));
-    let daemon = home.daemon().unwrap();
-    let apply = home.spawn(&home.apply_line(&id));
-    eventually("the apply is under way", || plan.exists() || home.path("many").exists());
-    crate::harness::signal(daemon, rustix::process::Signal::KILL);
-    apply.wait().exits(0);
-    assert_eq!(fs::read_dir(home.path("many")).unwrap().count(), 100);
-    assert!(!plan.exists());
+    let id = run_each(&home, &["touch file"]);
+    let line = format!("changes await apply: heeler diff {id}");
+    eventually("the notice says so", || home.json("inbox").to_string().contains(&line));
+}
+
+#[test]
+fn a_kill_during_apply_is_made_good_before_the_client_returns() {
+    for by_ask in [false, true] {
+        let home = Home::with_repository(&[]);
+        let id = run_each(&home, &["mkdir many; cd many; seq 100 | xargs touch"]);
+        let plan = home.path(&format!(".git/heeler-{id}"));
+        let daemon = home.daemon().unwrap();
+        let approve = format!("approve {}", id_of(&home.next_ask()));
+        let client = home.spawn(&if by_ask { approve } else { home.apply_line(&id) });
+        eventually("the apply is under way", || plan.exists() || home.path("many").exists());
+        crate::harness::signal(daemon, rustix::process::Signal::KILL);
+        let output = client.wait();
+        if !by_ask {
+            output.exits(0);
+        }
+        assert_eq!(fs::read_dir(home.path("many")).unwrap().count(), 100);
+        assert!(!plan.exists());
+    }
 }

@@ -108,6 +108,26 @@ fn what_a_failed_request_left_is_offered_apart() {
 }
 
 #[test]
+fn work_in_a_submodule_is_kept_and_reaches_no_other_item() {
+    let home = Home::with_repository(&[("file", "old\n")]);
+    let submodule = "git -c protocol.file.allow=always submodule -q";
+    home.sh(&format!("{submodule} add \"$PWD\" lib && git commit -qm more"));
+    let fill = format!("ls -A lib; {submodule} update --init");
+    let commands = json!([
+        "echo one > lib/loose; touch outer",
+        format!("{fill}; echo two > lib/file"),
+        format!("{fill}; cat lib/file"),
+        format!("{fill}; cat lib/file"),
+    ]);
+    home.script(&format!("return parallel({commands}.map((it) => () => agent(`SHELL ${{it}}`)))"));
+    let run = home.heeler("run test.js --isolate --concurrency 1 --json");
+    let run = run.exits(0).says("changes in the submodule lib").json();
+    assert_eq!([&run["result"][2], &run["result"][3]], ["old", "old"]);
+    assert_eq!(home.json(&format!("diff {}", id_of(&run)))["files"], json!(["outer"]));
+    assert_eq!(home.sh("cat $HEELER_HOME/worktrees/*/*/*/lib/*"), "one\ntwo\n");
+}
+
+#[test]
 fn a_proposed_set_up_is_approved_once_for_its_text() {
     let home = Home::with_repository(&[(".gitignore", ".env\nmade\n")]);
     home.write(".env", "secret\n");
