@@ -91,7 +91,7 @@ impl Notice {
 
     /// Fit to leave the machine.
     pub fn masked(self, secrets: &Secrets) -> Self {
-        let mask = |text: &str| secrets.mask(&text::plain(text));
+        let mask = |text: &str| secrets.mask_cut(&text::plain(text));
         let title = text::cut(&text::flatten(&mask(&self.title)), TITLE_COLUMNS);
         let body = mask(&self.body);
         let body = body[..body.floor_char_boundary(BODY_BYTES)].trim_end().into();

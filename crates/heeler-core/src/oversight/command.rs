@@ -9,7 +9,7 @@ use crate::Core;
 use crate::api::Environment;
 use crate::batch::{Effect, Event};
 use crate::id::{Owner, SessionId};
-use crate::notice::{Category, Entry, Notice, Subject};
+use crate::notice::{Category, Entry};
 use crate::refusal::{Code, Refusal};
 use crate::table::{Row, Stored};
 use crate::text::Secrets;
@@ -22,7 +22,12 @@ impl Core {
     /// The core does this by itself for the sessions that it records events of, and for every ask
     /// that it opens or closes. The rules' state is stored with the batch, and outlives a restart.
     pub fn observe(&mut self, session: SessionId, fact: Fact) {
+        let ends_turn = matches!(fact, Fact::TurnEnded(_));
         self.rules.observe(session, fact, self.now);
+        // Its ending may be told by a later daemon, which no longer has its environment.
+        if let Some(watch) = self.rules.jot(session).filter(|_| ends_turn) {
+            watch.mask(self.outbox.secrets());
+        }
     }
 
     /// The workspaces whose pull requests are worth a look, every five minutes. There are none
@@ -52,10 +57,11 @@ impl Core {
         Ok(())
     }
 
-    /// So that no notice about the owner's work carries a secret of its environment.
+    /// So that no notice carries a secret of the owner's environment.
     pub fn learn_secrets(&mut self, owner: Owner, environment: &Environment) {
         if let Some(work) = self.works.get_mut(&owner) {
             work.secrets = Secrets::of(environment);
+            self.outbox.learn_secrets(&work.secrets);
         }
     }
 
@@ -84,8 +90,7 @@ impl Core {
             match ruling {
                 Ruling::Raise(notice) => {
                     let notice = self.with_stall_card(notice);
-                    let secrets = self.secrets_of(&notice);
-                    self.outbox.raise(notice.masked(&secrets), self.now);
+                    self.outbox.raise(notice, self.now);
                 }
                 Ruling::End(subject, category) => self.outbox.end(&(subject, category), self.now),
                 Ruling::Nudge(session, text) => self.break_in(session, Some(&text)),
@@ -112,15 +117,5 @@ impl Core {
 
     fn tables(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Stored)> {
         self.rules.tables().into_iter().chain(self.outbox.tables())
-    }
-
-    fn secrets_of(&self, notice: &Notice) -> Secrets {
-        let mut subjects = std::iter::once(&notice.subject).chain(&notice.within);
-        let work = subjects.find_map(|subject| match subject {
-            Subject::Session(session) => self.work(session.owner()),
-            Subject::Run(run) => self.work(Owner::Run(*run)),
-            _ => None,
-        });
-        work.map(|work| work.secrets.clone()).unwrap_or_default()
     }
 }

@@ -11,6 +11,7 @@ use crate::api::Environment;
 const MASK: &str = "[masked]";
 /// Anything shorter is too likely to occur by chance.
 const SHORTEST: usize = 8;
+const MOST_LEARNED: usize = 1000;
 
 /// How the tokens of well-known services begin.
 const TOKEN_STARTS: &str = r"\b(?:sk-|[rs]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AKIA|ASIA|AIza|ya29\.|eyJ|npm_|pypi-|hf_|tskey-)";
@@ -61,6 +62,22 @@ impl Secrets {
         Self { values: secret.map(|(_, value)| value.trim().into()).collect() }
     }
 
+    /// Adds the other's values, and keeps the newest.
+    pub(crate) fn learn(&mut self, other: &Self) {
+        self.values.retain(|value| !other.values.contains(value));
+        self.values.extend_from_slice(&other.values);
+        self.values.drain(..self.values.len().saturating_sub(MOST_LEARNED));
+    }
+
+    /// Also masks what is left of a value where the text was cut before the value was known.
+    pub(crate) fn mask_cut(&self, text: &str) -> String {
+        let text = self.mask(text);
+        let stumps = text
+            .match_indices('…')
+            .filter_map(|(cut, _)| Some(self.unfinished_value(&text.as_bytes()[..cut])?..cut));
+        masked(&text, &stumps.collect::<Vec<_>>(), 0..text.len())
+    }
+
     pub fn mask(&self, text: &str) -> String {
         masked(text, &self.spans(text), 0..text.len())
     }
@@ -81,16 +98,21 @@ impl Secrets {
         spans
     }
 
-    /// Where a secret may have begun that the text does not hold in full. The first three bytes
-    /// of a value do not count: they give nothing away, and end too many ordinary words.
+    /// Where a secret may have begun that the text does not hold in full.
     pub(super) fn unfinished(&self, text: &str) -> Option<usize> {
         let text = text.as_bytes();
         let shaped = UNFINISHED.captures(text).and_then(|it| it.iter().skip(1).flatten().next());
+        self.unfinished_value(text).into_iter().chain(shaped.map(|it| it.start())).min()
+    }
+
+    /// The first three bytes of a value do not count: they give nothing away, and end too many
+    /// ordinary words.
+    fn unfinished_value(&self, text: &[u8]) -> Option<usize> {
         let known = self.values.iter().filter_map(|value| {
             (text.len().saturating_sub(value.len() - 1)..text.len().saturating_sub(3))
                 .find(|&at| value.as_bytes().starts_with(&text[at..]))
         });
-        known.chain(shaped.map(|it| it.start())).min()
+        known.min()
     }
 }
 

@@ -91,17 +91,19 @@ enum NewsArgs {
 pub async fn cmd_report(ui: &Ui, client: &Client, args: ReportArgs) -> Result {
     let missing = cannot(format!("find {}", args.workspace.display()), "give another --workspace");
     let workspace = args.workspace.canonicalize().map_err(missing)?;
+    // Only this process knows the secrets of its environment.
+    let mask = |text: Option<String>| text.map(|text| ui.mask(&text));
     let news = match args.news {
-        NewsArgs::Activity { text } => News::Activity { text },
-        NewsArgs::Phase { phase, message } => News::Phase { phase, message },
+        NewsArgs::Activity { text } => News::Activity { text: mask(text) },
+        NewsArgs::Phase { phase, message } => News::Phase { phase, message: mask(message) },
         NewsArgs::Check { name, passed, output, .. } => {
             let output = match output.unwrap_or_default() {
                 dash if dash == "-" => piped().map_err(cannot("read the output", "pipe it in"))?,
                 given => given,
             };
-            News::Check { name, passed, output }
+            News::Check { name: ui.mask(&name), passed, output: ui.mask(&output) }
         }
-        NewsArgs::Ended { error } => News::Ended { error },
+        NewsArgs::Ended { error } => News::Ended { error: mask(error) },
         NewsArgs::Warming => News::Warming,
         NewsArgs::Stopping => News::Stopping,
         NewsArgs::Drives { resource, client } => News::Drives { resource, client },

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Home, eventually, id_of};
+use crate::harness::{Home, Running, eventually, id_of};
 
 const RED: &str = "src/db.c:71:5: error: expected expression";
 
@@ -57,6 +57,22 @@ fn another_tool_reports_under_the_same_rules() {
     assert_eq!(notices(&home, "looping").len(), 1);
     assert_eq!(notices(&home, "failed")[0]["body"], "out of memory");
     assert_eq!(home.json("ls"), json!([]));
+}
+
+#[test]
+fn no_notice_holds_any_part_of_a_secret_of_the_environment() {
+    let home = Home::new();
+    let cut_in_its_name = format!("start 'DIE {} hunter2-hunter2'", "x".repeat(44));
+    let report = "report ended --error 'bad key other-secret-7'";
+    for (line, secret) in [(&*cut_in_its_name, "hunter2-hunter2"), (report, "other-secret-7")] {
+        let mut command = home.command(line);
+        command.env("MY_TOKEN", secret);
+        Running::start(command).wait().exits(0);
+    }
+    eventually("both have failed", || notices(&home, "failed").len() == 2);
+    assert!(notices(&home, "started")[0]["body"].as_str().unwrap().ends_with("x [masked]…"));
+    let inbox = home.json("inbox").to_string();
+    assert!(!inbox.contains("hunter2") && !inbox.contains("other-secret"), "{inbox}");
 }
 
 #[test]

@@ -17,6 +17,7 @@ use super::{
     Audience, Category, DeliveryState, Entry, Manner, Notice, Recipient, RecipientId, Subject,
 };
 use crate::table::{Stored, Table};
+use crate::text::Secrets;
 use crate::time::Time;
 use presence::Presence;
 
@@ -36,6 +37,8 @@ pub(crate) struct Outbox {
     /// When to look at what is owed again.
     wake: Option<Time>,
     presence: Option<Presence>,
+    /// Of all work, as one notice may speak of several, and may outlast them. Never stored.
+    secrets: Secrets,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -149,8 +152,17 @@ impl Outbox {
         in_force.map(|(subject, hush)| (subject.clone(), *hush)).collect()
     }
 
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    pub fn learn_secrets(&mut self, secrets: &Secrets) {
+        self.secrets.learn(secrets);
+    }
+
     /// While an episode is open, a silent notice updates it and an alerting one is not repeated.
     pub fn raise(&mut self, notice: Notice, now: Time) {
+        let notice = notice.masked(&self.secrets);
         let topic = (notice.subject.clone(), notice.category);
         if let Some(entry) = self.newest_of(&topic).filter(|entry| entry.is_open()) {
             if notice.manner() == Manner::Silent && entry.notice != notice {

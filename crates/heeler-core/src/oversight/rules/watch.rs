@@ -9,6 +9,7 @@ use crate::oversight::diagnostic::{self, Verdict};
 use crate::oversight::looping::{self, Detector};
 use crate::oversight::{Identity, Step, Tie};
 use crate::session::Phase;
+use crate::text::Secrets;
 use crate::time::{Stopwatch, Time};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -106,6 +107,15 @@ impl Watch {
     /// Its turn is over, and it may yet go on.
     pub(super) fn is_settling(&self) -> bool {
         matches!(self.stage, Stage::Over(_)) && !self.is_mid_work() && !self.blocked
+    }
+
+    /// Masks all that the notice of its ending would say.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        let Stage::Over(message) = &mut self.stage else { return };
+        let check = self.check.iter_mut().flat_map(|it| it.error.iter_mut().chain([&mut it.label]));
+        for text in check.chain(message).chain([&mut self.identity.name]) {
+            *text = secrets.mask_cut(text);
+        }
     }
 
     pub(super) fn note_step(&mut self, step: &Step) {

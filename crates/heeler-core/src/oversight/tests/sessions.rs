@@ -186,6 +186,21 @@ fn a_death_is_told_at_once_without_the_secrets_of_its_environment() {
 }
 
 #[test]
+fn an_ending_holds_no_secret_of_an_environment_that_is_gone() {
+    let mut rig = Rig::new();
+    let id = rig.start("use hunter2-hunter2");
+    rig.core.learn_secrets(id.owner(), &[("MY_TOKEN".into(), "hunter2-hunter2".into())].into());
+    rig.check(id, &RED.replace("mismatched types", "bad key hunter2-hunter2"));
+    rig.end_turn(id, "I gave up.");
+    rig.restart();
+    rig.pass(5);
+    assert_eq!(rig.alerts(), [Failed]);
+    let notice = rig.last_alert();
+    assert_eq!(notice.title, "use [masked] ended on a failing check");
+    assert!(notice.body.contains("bad key [masked]"), "{}", notice.body);
+}
+
+#[test]
 fn an_ask_is_no_silence_and_is_withdrawn_where_that_can_be_done() {
     let mut rig =
         Rig::with(|it| it.channels.push(Recipient { withdraws: true, ..channel("desk") }));
