@@ -47,6 +47,8 @@ pub struct Work {
     pub(crate) started_at: Time,
     /// With what its descendants have spent.
     pub(crate) spent: Spend,
+    /// The highest share of its caps that a background session has been told of.
+    pub(crate) told: Option<u32>,
     pub(crate) rules: Vec<RuleView>,
     pub(crate) children: Vec<Owner>,
     pub(crate) run: Option<Run>,
@@ -76,6 +78,7 @@ pub enum Event {
         from: Spend,
         to: Spend,
     },
+    Told(u32),
     RuleAdded(RuleView),
     RuleRevoked(RuleId),
     AskOpened(Box<Ask>),
@@ -98,6 +101,7 @@ impl Work {
             charter: charter.clone(),
             started_at: at,
             spent: Spend::default(),
+            told: None,
             rules: Vec::new(),
             children: Vec::new(),
             run: None,
@@ -136,6 +140,7 @@ impl Work {
             Event::Chartered(charter) => self.charter = charter.clone(),
             Event::Adopted(child) => self.children.push(*child),
             Event::Charged { from, to } => self.spent.revise(from, to),
+            Event::Told(threshold) => self.told = Some(*threshold),
             Event::RuleAdded(rule) => self.rules.push(rule.clone()),
             Event::RuleRevoked(id) => self.rules.retain(|rule| rule.id != *id),
             Event::AskOpened(ask) => {

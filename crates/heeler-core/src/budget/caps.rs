@@ -7,14 +7,12 @@ use crate::Core;
 use crate::agent::FailureClass;
 use crate::batch::Event;
 use crate::id::{Owner, RequestId, RunId, SessionId};
-use crate::run::{self, LineKind};
+use crate::run;
 use crate::session::{self, Session};
 use crate::time::Millis;
 use crate::timer::Timer;
 use crate::usage::{Caps, Usage, Usd};
 use crate::work;
-
-const WARNING_SHARE: u32 = 80;
 
 /// Whether the budget has room for one more request.
 #[derive(PartialEq)]
@@ -34,6 +32,7 @@ impl Core {
     fn change_today(&mut self, change: impl FnOnce(&mut Day)) {
         self.day = self.today();
         change(&mut self.day);
+        self.tell_daily_threshold();
         self.commit(Event::Day(self.day));
     }
 
@@ -55,9 +54,7 @@ impl Core {
             if owner != id.owner() {
                 self.record(owner, work::Event::Charged { from, to });
             }
-            if let Owner::Run(run) = owner {
-                self.tell_threshold(run);
-            }
+            self.tell_threshold(owner);
         }
         self.enforce_caps(id);
     }
@@ -181,22 +178,6 @@ impl Core {
                  Resuming goes on without that measure"
             );
             self.pause(request.run, reason);
-        }
-    }
-
-    fn tell_threshold(&mut self, run: RunId) {
-        let work = &self[Owner::Run(run)];
-        let caps = work.charter.caps;
-        let (threshold, text) = match work.spent.share(&caps) {
-            Some(100..) => (100, "the budget is spent".into()),
-            Some(share @ WARNING_SHARE..) => {
-                (WARNING_SHARE, format!("{share}% of the budget is spent"))
-            }
-            _ => return,
-        };
-        if self[run].told.is_none_or(|(told_of, told)| told_of != caps || told < threshold) {
-            self.record_run(run, run::Event::Told { caps, threshold });
-            self.log(run, LineKind::Budget(threshold), text);
         }
     }
 

@@ -1,6 +1,7 @@
 //! What has been spent, and what may still be.
 
 mod caps;
+mod threshold;
 
 use std::time::Duration;
 
@@ -39,6 +40,8 @@ pub struct Day {
     pub spent: Spend,
     /// The sum of all agents' turns.
     pub worked: Millis,
+    /// The highest share that has been told, and of which caps.
+    pub told: Option<(Caps, u32)>,
 }
 
 impl Spend {

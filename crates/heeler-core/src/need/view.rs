@@ -72,7 +72,7 @@ impl Subject {
             Self::Run(id) => format!("/runs/{id}"),
             Self::Workspace(_) | Self::Resource(_) => "/sessions".into(),
             Self::Disk | Self::Memory => "/machine".into(),
-            Self::PullRequest(_) | Self::Provider(_) | Self::Inbox => "/".into(),
+            Self::PullRequest(_) | Self::Provider(_) | Self::Day | Self::Inbox => "/".into(),
         }
     }
 }

@@ -63,6 +63,8 @@ pub enum Subject {
     Resource(String),
     /// An agent's provider, by the agent's name.
     Provider(String),
+    /// The daily caps.
+    Day,
     Disk,
     Memory,
     /// Of a summary, and of a test.
@@ -129,6 +131,7 @@ impl fmt::Display for Subject {
             Self::PullRequest(path) => write!(f, "the pull request of {}", path.display()),
             Self::Resource(name) => write!(f, "resource {name}"),
             Self::Provider(agent) => write!(f, "the quota of {agent}"),
+            Self::Day => f.write_str("the daily budget"),
             Self::Disk => f.write_str("disk space"),
             Self::Memory => f.write_str("memory"),
             Self::Inbox => f.write_str("the inbox"),

@@ -115,7 +115,8 @@ impl Core {
     pub(crate) fn tell_pause(&mut self, id: RunId) {
         let (owner, run) = (Owner::Run(id), &self[id]);
         let caps = self[owner].charter.caps;
-        if self.stopping || run.told == Some((caps, 100)) {
+        let is_days_doing = self.has_told_spent_day() && !self[owner].sessions.is_empty();
+        if self.stopping || run.told == Some((caps, 100)) || is_days_doing {
             return;
         }
         let is_spent = self.spent_cap(owner).is_some()

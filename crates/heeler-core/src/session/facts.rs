@@ -33,7 +33,9 @@ impl Core {
             }
             Event::Prompted(_) => Fact::Prompted,
             Event::Ending(Ending::Failed(failure)) if request.is_none() => {
-                Fact::Died(failure.message.clone())
+                // A spent cap has been told as `budget`.
+                let is_told = self.spent_cap(id.owner()).as_ref() == Some(&failure.message);
+                if is_told { Fact::Stopped } else { Fact::Died(failure.message.clone()) }
             }
             Event::Ending(Ending::Completed | Ending::Stopped | Ending::HandedOver) => {
                 Fact::Stopped

@@ -15,6 +15,7 @@ use crate::agent::{
 };
 use crate::authority::{Policy, Principal};
 use crate::batch::{Effect, Event};
+use crate::budget::Day;
 use crate::command::Command;
 use crate::digest::Digest;
 use crate::id::{Owner, SessionId, Stem};
@@ -39,6 +40,7 @@ struct Rig {
     now: Time,
     events: BTreeMap<Owner, Vec<(Time, work::Event)>>,
     machine: Vec<machine::Event>,
+    day: Day,
     rows: BTreeMap<(String, String), Row>,
     inbox: BTreeMap<u64, String>,
     commits: usize,
@@ -85,6 +87,7 @@ impl Rig {
             now: NOON,
             events: [].into(),
             machine: Vec::new(),
+            day: Day::default(),
             rows: [].into(),
             inbox: [].into(),
             commits: 0,
@@ -101,7 +104,7 @@ impl Rig {
 
     fn restart(&mut self) {
         let settings = self.core.settings.clone();
-        self.core = Core::new(settings, self.machine.clone(), Default::default(), self.now.0);
+        self.core = Core::new(settings, self.machine.clone(), self.day, self.now.0);
         for (owner, events) in &self.events {
             let Ok(work) =
                 Work::replay(*owner, true, events.iter().cloned().map(Ok::<_, Infallible>));
@@ -134,6 +137,7 @@ impl Rig {
         match event {
             Event::Work(owner, event) => self.events.entry(owner).or_default().push((at, event)),
             Event::Machine(event) => self.machine.push(event),
+            Event::Day(day) => self.day = day,
             Event::Row(row) => {
                 _ = self.rows.insert((row.table.clone(), row.key.text().into()), row)
             }
@@ -193,13 +197,13 @@ impl Rig {
     }
 
     fn start(&mut self, name: &str) -> SessionId {
-        self.start_by(Principal::User, name)
+        self.start_by(Principal::User, name, charter())
     }
 
-    fn start_by(&mut self, by: Principal, name: &str) -> SessionId {
+    fn start_by(&mut self, by: Principal, name: &str, charter: Charter) -> SessionId {
         let new = NewSession {
             id: Stem::of(&name),
-            charter: charter(),
+            charter,
             prompt: name.into(),
             name: None,
             agent: "mine".into(),

@@ -34,6 +34,14 @@ impl Rig {
         (id, sessions)
     }
 
+    fn spend(&mut self, session: SessionId, totals: &[u64]) {
+        for &output in totals {
+            self.report(session, SessionEvent::Usage(Usage { output, ..Default::default() }));
+            self.pass(1);
+            self.restart();
+        }
+    }
+
     fn output(&mut self, output: Output) {
         self.tell(Command::Script(self.script.unwrap(), vec![output]));
     }
@@ -111,14 +119,31 @@ fn each_budget_threshold_is_told_once() {
     for (totals, told) in [(&[850, 900, 1000][..], 2), (&[1200], 1)] {
         let mut rig = Rig::new();
         let (_, [session]) = rig.start_run(Caps { tokens: Some(1000), ..Caps::default() });
-        for &output in totals {
-            rig.report(session, SessionEvent::Usage(Usage { output, ..Default::default() }));
-            rig.pass(1);
-            rig.restart();
-        }
+        rig.spend(session, totals);
         assert_eq!(rig.alerts(), vec![Budget; told]);
         assert_eq!(rig.last_alert().title, "✗ review · budget spent");
     }
+}
+
+#[test]
+fn a_sessions_cap_is_told_as_budget_and_not_again_as_a_failure() {
+    let mut rig = Rig::new();
+    let caps = Caps { tokens: Some(1000), ..Caps::default() };
+    let session = rig.start_by(Principal::User, "task", Charter { caps, ..charter() });
+    rig.spend(session, &[700, 850, 900, 1000]);
+    let titles: Vec<_> = rig.alerts_to("team").iter().map(|it| &*it.title).collect();
+    assert_eq!(titles, ["task: 85% of the budget is spent", "task: the budget is spent"]);
+}
+
+#[test]
+fn the_daily_cap_is_told_once_for_all_the_work_that_it_stops() {
+    let mut rig = Rig::with(|it| it.daily.tokens = Some(1000));
+    let (_, [request]) = rig.start_run(Caps::default());
+    rig.start("task");
+    rig.spend(request, &[700, 850, 900, 1000]);
+    let titles: Vec<_> = rig.alerts_to("team").iter().map(|it| &*it.title).collect();
+    assert_eq!(titles, ["85% of today's budget is spent", "today's budget is spent"]);
+    assert!(rig.core.runs_under_way().is_empty());
 }
 
 #[test]

@@ -162,7 +162,7 @@ fn an_ending_is_told_by_its_length_and_its_last_check() {
 fn an_agent_has_finished_only_when_what_it_started_has() {
     let mut rig = Rig::new();
     let parent = rig.start("parent");
-    let child = rig.start_by(Principal::Agent(parent.owner()), "child");
+    let child = rig.start_by(Principal::Agent(parent.owner()), "child", charter());
     rig.end_turn(parent, "It is under way.");
     for _ in 0..6 {
         rig.pass(10);
