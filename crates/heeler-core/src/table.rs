@@ -51,6 +51,10 @@ impl<K: Ord + Clone, V> Table<K, V> {
         self.rows.get_mut(key)
     }
 
+    pub fn save_all(&mut self) {
+        self.unsaved.extend(self.rows.keys().cloned());
+    }
+
     pub fn save(&mut self, key: &K) {
         if self.rows.contains_key(key) {
             self.unsaved.insert(key.clone());

@@ -25,6 +25,8 @@ use crate::table::{Stored, Table};
 use crate::time::Time;
 use crate::timer::Timers;
 
+const CATCH_UP: Duration = Duration::from_secs(10);
+
 #[derive(Default)]
 pub(crate) struct Rules {
     tuning: Tuning,
@@ -36,6 +38,8 @@ pub(crate) struct Rules {
     drivers: Table<String, Driver>,
     checkouts: Table<PathBuf, pull_request::Checkout>,
     gauges: Table<Subject, machine::Gauge>,
+    /// Until then, what happened while no daemon ran may still be coming in.
+    caught_up_at: Time,
     timers: Timers<Due>,
     rulings: Vec<Ruling>,
 }
@@ -75,11 +79,13 @@ impl Rules {
         }
     }
 
-    /// Goes on from stored rows. Activity is not stored, so a silence at work starts anew.
+    /// Goes on from stored rows. Activity is not stored, so a short silence at work starts anew.
     pub fn resume(&mut self, now: Time) {
+        self.caught_up_at = now + CATCH_UP;
+        self.resume_runs();
         self.adjust_sessions(now, |watch| {
             watch.heard_before = watch.heard;
-            if watch.is_at_work() {
+            if watch.is_at_work() && !watch.silence_is_stored {
                 watch.silence = Default::default();
             }
         });
@@ -89,6 +95,7 @@ impl Rules {
     pub fn excuse(&mut self, slept: Duration, now: Time) {
         self.excuse_runs(slept);
         self.excuse_gauges();
+        self.sessions.save_all();
         self.adjust_sessions(now, |watch| {
             watch.silence.excuse(slept);
             watch.turn.excuse(slept);

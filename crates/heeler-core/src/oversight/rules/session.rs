@@ -134,9 +134,11 @@ impl Rules {
     fn note_activity(&mut self, id: SessionId, now: Time) {
         let Some(watch) = self.sessions.jot(&id) else { return };
         watch.silence = Stopwatch::default();
-        let run = watch.run();
-        if mem::take(&mut watch.stuck) {
+        let (run, was_stuck) = (watch.run(), mem::take(&mut watch.stuck));
+        if mem::take(&mut watch.silence_is_stored) || was_stuck {
             self.sessions.save(&id);
+        }
+        if was_stuck {
             self.end(Subject::Session(id), Category::Stuck);
         }
         run.into_iter().for_each(|run| self.note_progress(run, now));

@@ -20,7 +20,7 @@ const SHORT_TURN: Duration = Duration::from_mins(1);
 /// A tool that reports need never say that it has ended.
 const FORGET_REPORTED: Duration = Duration::from_hours(24);
 
-/// How a run gets on. Only `stalled` is stored; its sessions give the rest.
+/// How a run gets on. Its sessions are not stored with it, but join it again.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Pace {
     stalled: bool,
@@ -30,8 +30,9 @@ pub(super) struct Pace {
     at_work: BTreeSet<SessionId>,
     /// It runs only while a session is at work, so a wait on a person, a `sleep()` or a quota does
     /// not count.
-    #[serde(skip)]
     silence: Stopwatch,
+    /// As for a session.
+    silence_is_stored: bool,
 }
 
 /// Ten minutes to a session's fifteen: sooner, so that one notice covers all of its sessions.
@@ -45,6 +46,16 @@ impl Rules {
         let usual = self.tuning.stuck_minutes;
         let sooner = self.fewest_minutes.filter(|_| self.tuning.on_stuck == Remedy::Notify);
         sooner.map_or(usual, |sooner| sooner.min(usual)).into()
+    }
+
+    /// How long a silence has yet to last. One that has lasted a tenth of its limit is first stored,
+    /// so that a restart does not put its notice off.
+    fn left_of(&self, limit: Duration, silence: Duration, is_stored: bool, now: Time) -> Duration {
+        if is_stored {
+            limit.saturating_sub(silence).max(self.caught_up_at.since(now))
+        } else {
+            (limit / 10).saturating_sub(silence)
+        }
     }
 
     /// Brings a session's clocks and its timer into line with its state.
@@ -64,21 +75,28 @@ impl Rules {
     fn silence_left(&self, watch: &Watch, now: Time) -> Option<Duration> {
         let is_covered =
             || watch.run().and_then(|it| self.runs.get(&it)).is_some_and(|it| it.stalled);
-        let limit = if watch.is_settling() {
-            if watch.wound_up { Duration::ZERO } else { QUIET }
-        } else if watch.is_at_work() && !watch.stuck && !is_covered() {
-            self.stuck_after()
+        let silence = watch.silence.read(now);
+        if watch.is_settling() {
+            Some(if watch.wound_up {
+                Duration::ZERO
+            } else {
+                self.left_of(QUIET, silence, true, now)
+            })
         } else {
-            return None;
-        };
-        Some(limit.saturating_sub(watch.silence.read(now)))
+            (watch.is_at_work() && !watch.stuck && !is_covered())
+                .then(|| self.left_of(self.stuck_after(), silence, watch.silence_is_stored, now))
+        }
     }
 
     pub(super) fn check_session(&mut self, id: SessionId, now: Time) {
         let Some(watch) = self.sessions.get(&id) else { return };
         match self.silence_left(watch, now) {
             Some(Duration::ZERO) if watch.is_settling() => self.tell_ending(id, now),
-            Some(Duration::ZERO) => self.tell_stuck(id, now),
+            Some(Duration::ZERO) if watch.silence_is_stored => self.tell_stuck(id, now),
+            Some(Duration::ZERO) => {
+                self.sessions.save(&id);
+                self.sessions.jot(&id).into_iter().for_each(|it| it.silence_is_stored = true);
+            }
             _ if expiry(watch).is_some_and(|expiry| expiry <= now) => self.forget(id, now),
             _ => {}
         }
@@ -154,11 +172,14 @@ impl Rules {
     pub fn note_progress(&mut self, run: RunId, now: Time) {
         let Some(pace) = self.runs.jot(&run) else { return };
         pace.silence = Stopwatch::default();
+        let was_stored = mem::take(&mut pace.silence_is_stored);
         if mem::take(&mut pace.stalled) {
             let no_longer_covered = pace.sessions.clone();
             no_longer_covered.into_iter().for_each(|session| self.wind(session, now));
-            self.runs.save(&run);
             self.end(Subject::Run(run), Category::Stuck);
+        }
+        if was_stored {
+            self.runs.save(&run);
         }
         self.wind_run(run, now);
     }
@@ -166,6 +187,9 @@ impl Rules {
     fn wind_run(&mut self, run: RunId, now: Time) {
         let Some(pace) = self.runs.jot(&run) else { return };
         pace.silence.set_running(!pace.at_work.is_empty(), now);
+        if pace.silence_is_stored {
+            self.runs.save(&run);
+        }
         if let Some(left) = self.stall_left(run, now) {
             self.timers.hasten(Due::Run(run), now + left);
         }
@@ -173,12 +197,18 @@ impl Rules {
 
     fn stall_left(&self, run: RunId, now: Time) -> Option<Duration> {
         let pace = self.runs.get(&run).filter(|it| !it.stalled && !it.at_work.is_empty())?;
-        Some(for_run(self.stuck_after()).saturating_sub(pace.silence.read(now)))
+        let limit = for_run(self.stuck_after());
+        Some(self.left_of(limit, pace.silence.read(now), pace.silence_is_stored, now))
     }
 
     pub(super) fn check_run(&mut self, run: RunId, now: Time) {
         if self.stall_left(run, now) == Some(Duration::ZERO) {
-            self.tell_stall(run, now);
+            let pace = self.runs.edit(run);
+            // With all that they have reported, none of which is progress when it comes again.
+            pace.sessions.iter().for_each(|session| self.sessions.save(session));
+            if mem::replace(&mut pace.silence_is_stored, true) {
+                self.tell_stall(run, now);
+            }
         }
         self.wind_run(run, now);
     }
@@ -190,8 +220,6 @@ impl Rules {
         let notice = Notice { audience, ..wording::stalled(run, silence) };
         let untold: Vec<_> =
             pace.at_work.iter().copied().filter(|id| !self.sessions[id].stuck).collect();
-        // Stored with all that they have reported, none of which is progress when it comes again.
-        pace.sessions.iter().for_each(|session| self.sessions.save(session));
         let wanted = self.tuning.on_stuck;
         let done: Vec<_> = untold.iter().map(|id| self.act(*id, wanted, &notice)).collect();
         if done.contains(&Remedy::Nudge) {
@@ -207,9 +235,17 @@ impl Rules {
         }
     }
 
+    pub(super) fn resume_runs(&mut self) {
+        for run in self.runs.keys().copied().collect::<Vec<_>>() {
+            if let Some(pace) = self.runs.jot(&run).filter(|pace| !pace.silence_is_stored) {
+                pace.silence = Stopwatch::default();
+            }
+        }
+    }
+
     pub(super) fn excuse_runs(&mut self, slept: Duration) {
         for run in self.runs.keys().copied().collect::<Vec<_>>() {
-            self.runs.jot(&run).into_iter().for_each(|pace| pace.silence.excuse(slept));
+            self.runs.edit(run).silence.excuse(slept);
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct Watch {
     pub(super) subagents: BTreeSet<String>,
     /// Since its last activity. It stands still while the session waits on purpose.
     pub(super) silence: Stopwatch,
+    /// The store has its silence, and so must hear of any change to that.
+    pub(super) silence_is_stored: bool,
     pub(super) turn: Stopwatch,
     pub(super) doing: Option<String>,
     /// The last of this turn.
@@ -73,6 +75,7 @@ impl Watch {
             blocked: false,
             subagents: BTreeSet::new(),
             silence: Stopwatch::default(),
+            silence_is_stored: false,
             turn: Stopwatch::default(),
             doing: None,
             check: None,

@@ -65,6 +65,21 @@ fn a_stall_is_one_notice_for_all_sessions_however_often_they_are_started_again()
 }
 
 #[test]
+fn restarts_do_not_put_off_a_stall() {
+    let mut rig = Rig::with(|it| it.stall = Duration::from_hours(9));
+    let (_, [session]) = rig.start_run(Caps::default());
+    rig.pass(5);
+    rig.say(session);
+    for _ in 0..3 {
+        rig.pass(3);
+        rig.restart();
+    }
+    assert_eq!(rig.alerts(), []);
+    rig.pass(1);
+    assert_eq!(rig.alerts(), [Stuck]);
+}
+
+#[test]
 fn a_silent_request_among_busy_ones_is_told_once() {
     let mut rig = Rig::with(|it| it.stall = Duration::from_hours(9));
     let (_, [silent, busy]) = rig.start_run(Caps::default());

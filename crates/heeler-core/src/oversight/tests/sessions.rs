@@ -92,6 +92,34 @@ fn a_restart_at_any_point_makes_no_extra_notice_and_loses_none() {
 }
 
 #[test]
+fn restarts_do_not_put_off_a_silence_and_forget_no_activity() {
+    let mut rig = Rig::new();
+    let id = rig.start("task");
+    rig.pass(10);
+    rig.say(id);
+    for _ in 0..7 {
+        rig.pass(2);
+        rig.restart();
+    }
+    assert_eq!(rig.alerts(), []);
+    rig.pass(1);
+    assert_eq!(rig.alerts(), [Stuck]);
+}
+
+#[test]
+fn what_happened_without_a_daemon_is_heard_before_a_silence_is_told() {
+    let mut rig = Rig::new();
+    let (_, busy) = (rig.start("silent"), rig.start("busy"));
+    rig.pass(5);
+    rig.now = rig.now + Duration::from_hours(1);
+    rig.restart();
+    rig.pass_seconds(2);
+    rig.say(busy);
+    rig.pass(1);
+    assert_eq!((rig.alerts(), &*rig.last_alert().title), (vec![Stuck], "silent is stuck"));
+}
+
+#[test]
 fn a_watched_session_keeps_its_steps_across_prompts_and_restarts() {
     let (mut rig, id) = (Rig::new(), SessionId::Background(Stem::new(7)));
     let identity = Identity { name: "claude".into(), workspace: "/shop".into(), tie: Tie::Watched };
@@ -134,6 +162,7 @@ fn time_asleep_is_no_silence() {
     rig.pass(10);
     rig.now = rig.now + Duration::from_hours(8);
     rig.tell(Command::Woke(Duration::from_hours(8)));
+    rig.restart();
     rig.pass(4);
     assert_eq!(rig.alerts(), []);
     rig.pass(1);
