@@ -72,6 +72,8 @@ pub enum Command {
     /// `None` ends a snooze or a mute.
     Hush(Subject, Option<Hush>),
     Tiding(Box<Tiding>),
+    /// The caller has taken control of the session from this other client.
+    Displace(SessionId, Principal),
     /// Pauses every run and ends every agent, as the daemon is about to stop.
     Stop,
 
@@ -134,7 +136,7 @@ impl Command {
             Self::Trust { .. } => Deed::Trust,
             Self::RegisterDevice(_) | Self::DropDevice(_) => Deed::Subscribe,
             Self::TestRecipient(_) | Self::Hush(..) => Deed::ManageNotices,
-            Self::Tiding(_) => Deed::Report,
+            Self::Tiding(_) | Self::Displace(..) => Deed::Report,
             Self::Stop => Deed::StopDaemon,
             Self::Configure(_)
             | Self::Recover { .. }
@@ -202,6 +204,7 @@ impl Core {
             Command::TestRecipient(recipient) => self.send_test(recipient)?,
             Command::Hush(subject, hush) => self.hush(subject, hush),
             Command::Tiding(tiding) => self.take_tiding(*tiding, by)?,
+            Command::Displace(session, loser) => self.tell_take_over(session, loser, by),
             Command::Stop => self.stop_everything(),
             Command::Configure(settings) => self.configure(*settings),
             Command::Recover { held } => self.recover(held),

@@ -5,10 +5,11 @@ use std::time::Duration;
 use super::Fact;
 use crate::Core;
 use crate::ask::{Ask, AskKind};
+use crate::authority::Principal;
 use crate::card::{Card, Look, Problem};
 use crate::id::{AskId, Owner, RequestId, RunId, SessionId};
 use crate::machine::Hold;
-use crate::notice::{Audience, Category, Notice, Subject};
+use crate::notice::{Audience, Category, Client, Notice, Subject};
 use crate::run::{self, Rest, RunView};
 use crate::timer::Timer;
 use crate::work::Event;
@@ -163,6 +164,17 @@ impl Core {
         if let Some(Owner::Session(parent)) = self[owner].parent() {
             self.observe(SessionId::Background(parent), fact);
         }
+    }
+
+    /// Two clients with one token, or two at this machine, are one device.
+    pub(crate) fn tell_take_over(&mut self, id: SessionId, loser: Principal, by: Principal) {
+        let Some(session) = self.session(id).filter(|_| loser.token() != by.token()) else {
+            return;
+        };
+        let title = format!("Another client has taken over {}", session.name);
+        let notice = Notice::new(Subject::Session(id), Category::Control, title, String::new());
+        let audience = Audience::Client(Client { name: None, token: loser.token() });
+        self.rules.raise(Notice { audience, ..notice });
     }
 
     pub(crate) fn tell_quota(&mut self, agent: &str, hold: &Hold) {

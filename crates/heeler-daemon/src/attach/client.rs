@@ -7,6 +7,7 @@ use std::io;
 use heeler_core::api::{ListSessions, ResumeSession, ShowSession, Steer, SteerSession};
 use heeler_core::attach::{Call, Hello, Replay, Told, VERSION};
 use heeler_core::authority::Principal;
+use heeler_core::command::Command;
 use heeler_core::id::SessionId;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::session::SessionView;
@@ -69,8 +70,10 @@ impl Client {
                 let bg_id = self.find(bg_id).await?.id;
                 if release {
                     self.control.release(bg_id);
-                } else {
-                    self.control.take(bg_id)?;
+                } else if let Some(before) = self.control.take(bg_id)? {
+                    let displace = Command::Displace(bg_id, before);
+                    // It has control, whether or not the notice can be stored.
+                    self.daemon.mailbox.command(self.principal, displace).await.ok();
                 }
                 Told::Control { bg_id, controlling: !release, by: None }
             }

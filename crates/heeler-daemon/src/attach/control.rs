@@ -31,7 +31,8 @@ impl Control {
         Self { client: principal.into(), controls, changes, taken: BTreeSet::new() }
     }
 
-    pub fn take(&mut self, session: SessionId) -> Result<(), Refusal> {
+    /// Gives whoever had control before.
+    pub fn take(&mut self, session: SessionId) -> Result<Option<Principal>, Refusal> {
         match *self.client {
             Principal::User => {}
             Principal::Remote { scope, .. } if scope != TokenScope::Observe => {}
@@ -39,9 +40,10 @@ impl Control {
                 return Err(Code::Forbidden.because("only a person who may steer can take control"));
             }
         }
-        self.controls.0.send_modify(|holders| drop(holders.insert(session, self.client.clone())));
+        let mut before = None;
+        self.controls.0.send_modify(|all| before = all.insert(session, self.client.clone()));
         self.taken.insert(session);
-        Ok(())
+        Ok(before.as_deref().copied())
     }
 
     pub fn release(&mut self, session: SessionId) {

@@ -6,7 +6,7 @@ use crate::harness::{Home, Running, eventually, id_of};
 
 const RED: &str = "src/db.c:71:5: error: expected expression";
 
-fn notices(home: &Home, category: &str) -> Vec<Value> {
+pub fn notices(home: &Home, category: &str) -> Vec<Value> {
     let inbox = home.json("inbox");
     inbox.as_array().unwrap().iter().filter(|it| it["category"] == category).cloned().collect()
 }

@@ -218,6 +218,8 @@ fn control_is_taken_in_the_open_and_ends_with_its_holder() {
     let told = first.pushes_until(|frame| frame["type"] == "bg-control");
     assert_eq!((&told[0]["controlling"], told[0]["by"].is_string()), (&json!(false), true));
     assert_eq!(prompt(&mut first)["code"], "wrong_state");
+    second.call("bg-control", json!({"bgId": id}));
+    assert_eq!(crate::notices::notices(&home, "control").len(), 1);
     assert_eq!(prompt(&mut second)["sent"], true);
     drop(second);
     crate::harness::eventually("control is free", || prompt(&mut first)["sent"] == true);

@@ -1,4 +1,6 @@
 use super::*;
+use crate::authority::{TokenScope, TokenView};
+use crate::id::TokenId;
 use crate::notice::Category::{Ask, Control, Finished, Machine, Started};
 use crate::oversight::{PullRequest, PullRequestState, Reading};
 use crate::session::Group;
@@ -63,6 +65,21 @@ fn only_the_displaced_client_hears_of_a_take_over() {
     assert_eq!(rig.alerts(), []);
     let [told] = rig.alerts_to("phone")[..] else { panic!("{:?}", rig.pushes) };
     assert_eq!((told.category, &*told.title), (Control, "bot has taken over sim"));
+}
+
+#[test]
+fn a_session_that_is_taken_over_is_told_to_the_device_that_lost_it() {
+    let mut rig = Rig::new();
+    let id = rig.start("task");
+    let (token, scope) = (TokenId(Stem::new(5)), TokenScope::Prompt);
+    let view = TokenView { id: token, name: "phone".into(), scope, created_at: NOON, link: None };
+    rig.act(Principal::User, Command::CreateToken { token: view, hash: Digest::default() });
+    let phone = Principal::Remote { token, scope };
+    rig.act(Principal::User, Command::Displace(id, Principal::User));
+    rig.act(Principal::User, Command::Displace(id, phone));
+    assert_eq!(rig.alerts(), []);
+    rig.act(phone, Command::Displace(id, Principal::User));
+    assert_eq!(rig.alerts(), [Control]);
 }
 
 #[test]
