@@ -170,7 +170,7 @@ impl Core {
         Ok(id)
     }
 
-    pub(crate) fn reported_sessions(&self) -> impl Iterator<Item = SessionView> {
+    pub fn reported_sessions(&self) -> impl Iterator<Item = SessionView> {
         let all = self.rules.sessions();
         all.filter(|(_, it)| it.identity.tie == Tie::Reported && !it.gone).map(|(id, watch)| {
             let phase = Some(watch.phase.unwrap_or(Phase::Idle));

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use heeler_core::id::{AskId, Owner, RequestId, RunId, SessionId};
 use heeler_core::refusal::{Code, Refusal};
+use heeler_core::session::SessionView;
 use heeler_store::Kind;
 
 use crate::Daemon;
@@ -23,13 +24,25 @@ impl Daemon {
         const LIST: &str = "heeler ls --all";
         let Some((run, Ok(number))) = id.split_once('-').map(|(run, number)| (run, number.parse()))
         else {
-            return Ok(self.find(Kind::Session, id, LIST).await?.0);
+            return match self.find(Kind::Session, id, LIST).await {
+                Err(it) if it.code == Code::NotFound && self.find_reported(id).await.is_ok() => {
+                    let cause =
+                        format!("another tool reports `{id}`; heeler has no log or hold of it");
+                    Err(Code::NotFound.because(cause).hint(format!("heeler show {id}")))
+                }
+                found => Ok(found?.0),
+            };
         };
         let run = self.find_run(run).await.map_err(|_| not_found("session", id, LIST))?;
         let request = RequestId { run, number };
         let exists =
             self.mailbox.read_work(Owner::Run(run), move |core| core.has_request(request)).await?;
         exists.then_some(SessionId::Request(request)).ok_or_else(|| not_found("session", id, LIST))
+    }
+
+    pub(super) async fn find_reported(&self, id: &str) -> Result<SessionView, Refusal> {
+        let reported = self.mailbox.read(|core| core.reported_sessions().collect()).await?;
+        only(reported, |it: &SessionView| it.id, "session", id, "heeler ls")
     }
 
     async fn find<T: FromStr>(

@@ -80,7 +80,12 @@ impl Handle for RecentSessions {
 
 impl Handle for ShowSession {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<SessionView, Refusal> {
-        daemon.session_view(daemon.find_session(&self.id).await?).await
+        match daemon.find_session(&self.id).await {
+            Err(it) if it.code == Code::NotFound => {
+                daemon.find_reported(&self.id).await.or(Err(it))
+            }
+            found => daemon.session_view(found?).await,
+        }
     }
 }
 

@@ -49,6 +49,9 @@ fn another_tool_reports_under_the_same_rules() {
     let home = Home::new();
     home.heeler("report phase Working --session nightly").exits(0);
     home.heeler("ls").prints("nightly").prints("working");
+    let id = id_of(&home.json("ls")[0]);
+    assert_eq!(home.json(&format!("show {}", &id[..6]))["name"], "nightly");
+    home.heeler(&format!("stop {id}")).says("no log or hold");
     for _ in 0..3 {
         home.heeler(&format!("report check build --failed --output '{RED}' --session nightly"))
             .exits(0);
