@@ -285,6 +285,24 @@ fn an_interrupt_ends_the_turn_and_is_told() {
 }
 
 #[test]
+fn a_session_that_heeler_has_no_hold_on_is_told_whatever_the_remedy() {
+    for remedy in [Remedy::Nudge, Remedy::Interrupt] {
+        let mut rig =
+            Rig::with(|it| (it.oversight.on_looping, it.oversight.on_stuck) = (remedy, remedy));
+        let (id, tie) = (SessionId::Background(Stem::new(7)), Tie::Watched);
+        let identity = Identity { name: "claude".into(), workspace: "/shop".into(), tie };
+        let step = Fact::Step(Step { exit: Some(1), ..Step::of_tool("Bash", "cargo test", RED) });
+        for fact in [Fact::Began(identity), Fact::Prompted, step.clone(), step.clone(), step] {
+            rig.core.observe(id, fact);
+        }
+        rig.tell(Command::Tick);
+        rig.pass(15);
+        assert_eq!(rig.alerts(), [Looping, Stuck]);
+        assert!(!rig.last_alert().body.contains("interrupted"));
+    }
+}
+
+#[test]
 fn bad_minutes_and_thresholds_are_refused() {
     for (json, error) in [
         (r#"{"stuck_minutes": 0}"#, "1 to 240"),
