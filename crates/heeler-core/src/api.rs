@@ -380,6 +380,8 @@ pub struct SteerSession {
 pub enum Steer {
     /// Becomes the next turn, once the present one is over.
     Send(String),
+    /// `Send`, and ends the present turn, which a stuck agent would never do.
+    Nudge(String),
     Interrupt,
     /// Final. A request gives its script `null`. Answers once the agent has ended.
     Stop,
@@ -397,7 +399,7 @@ pub struct ResumeSession {
     pub id: String,
     /// Without it a background session waits idle, and a request is told to finish its task.
     pub text: Option<String>,
-    /// `None` keeps the environment that the session had, if it is still kept.
+    /// `None` keeps the environment that the session had, or else takes the user's last.
     pub environment: Option<Environment>,
 }
 
@@ -498,6 +500,8 @@ pub struct CreateLink {
     pub kind: LinkKind,
     pub scope: TokenScope,
     pub name: Option<String>,
+    /// For the work that browsers start or resume. Only the user's own is taken.
+    pub environment: Option<Environment>,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]

@@ -121,9 +121,10 @@ impl Command {
             Self::StartRun(_) | Self::StartSession(_) => Deed::Start,
             Self::PauseRun(run) | Self::CancelRun(run) => Deed::Control(Owner::Run(*run)),
             Self::ResumeRun(resumption) => Deed::Control(Owner::Run(resumption.run)),
-            Self::Steer(id, Steer::Send(_) | Steer::Interrupt | Steer::Rename(_)) => {
-                Deed::Steer(*id)
-            }
+            Self::Steer(
+                id,
+                Steer::Send(_) | Steer::Nudge(_) | Steer::Interrupt | Steer::Rename(_),
+            ) => Deed::Steer(*id),
             Self::Steer(id, _) | Self::ResumeSession(id, _) => Deed::Control(id.owner()),
             Self::Decide { owner, ask, .. } => Deed::Decide(*owner, *ask),
             Self::Apply { owner, .. } | Self::Discard(owner) => Deed::Apply(*owner),

@@ -46,7 +46,7 @@ pub(crate) struct Signals {
     /// How each test went.
     pub tested: broadcast::Sender<(RecipientId, Outcome)>,
     pub exit: CancellationToken,
-    /// That of the user's last command to start or resume work. It is never written down.
+    /// That of the user's last command to start work or open the panel. It is never written down.
     pub environment: watch::Sender<Option<Environment>>,
     /// How many clients watch each run.
     pub watchers: Arc<Mutex<BTreeMap<RunId, usize>>>,

@@ -19,7 +19,7 @@ impl Core {
         if self.is_watched(id) {
             return self.steer_watched(id, steer, by);
         }
-        if matches!(steer, Steer::Send(_) | Steer::Interrupt | Steer::HandOver) {
+        if matches!(steer, Steer::Send(_) | Steer::Nudge(_) | Steer::Interrupt | Steer::HandOver) {
             self.check_converses(id)?;
         }
         match steer {
@@ -27,6 +27,13 @@ impl Core {
                 check_message(&text)?;
                 self.check_takes_messages(id)?;
                 self.send(id, &text, by);
+            }
+            Steer::Nudge(text) => {
+                let is_in_turn = self.running_session(id)?.turn().is_some();
+                self.steer(id, Steer::Send(text), by)?;
+                if is_in_turn {
+                    self.interrupt(id);
+                }
             }
             Steer::Interrupt => {
                 self.running_session(id)?;

@@ -30,9 +30,7 @@ impl Daemon {
     ) -> Result<Survey, Refusal> {
         self.mailbox.command(by, Command::Intend(deed)).await?;
         place.environment = self.environment_for(by, place.environment).await?;
-        if by == Principal::User {
-            self.signals.environment.send_replace(Some(place.environment.clone()));
-        }
+        self.remember_environment(by, &place.environment);
         let config = self.reconfigure()?;
         let home = self.home.clone();
         blocking(move || {
@@ -61,6 +59,32 @@ impl Daemon {
         match by.agent() {
             Some(owner) => self.kept_environment(owner).await,
             None => Ok(offered),
+        }
+    }
+
+    pub(super) fn remember_environment(&self, by: Principal, environment: &Environment) {
+        if by == Principal::User {
+            self.signals.environment.send_replace(Some(environment.clone()));
+        }
+    }
+
+    pub(super) fn last_environment(&self) -> Result<Environment, Refusal> {
+        self.signals.environment.borrow().clone().ok_or_else(|| {
+            Code::WrongState
+                .because("the daemon has no environment to give to agents")
+                .hint("run `heeler open`; the daemon keeps that terminal's until it stops")
+        })
+    }
+
+    /// For a caller that gives none. The user's is lent to no agent.
+    pub(super) async fn environment_to_resume(
+        &self,
+        by: Principal,
+        owner: Owner,
+    ) -> Result<Environment, Refusal> {
+        match self.kept_environment(owner).await {
+            Err(_) if !by.is_agent() => self.last_environment(),
+            kept => kept,
         }
     }
 

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use heeler_core::api::{
-    ContinueRun, Environment, ListRuns, ListSaved, Place, ResumeRun, SavedView, StartRun,
-    StartSaved,
+    ContinueRun, ListRuns, ListSaved, Place, ResumeRun, SavedView, StartRun, StartSaved,
 };
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
@@ -67,10 +66,9 @@ impl Handle for ContinueRun {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunView, Refusal> {
         let id = daemon.find_run(&self.id).await?;
         daemon.intend_without_place(by, Deed::Control(Owner::Run(id))).await?;
-        let kept = daemon.kept_environment(Owner::Run(id)).await;
         let place = Place {
             directory: daemon.run_update(id, None).await?.run.directory,
-            environment: kept.or_else(|_| daemon.last_environment())?,
+            environment: daemon.environment_to_resume(by, Owner::Run(id)).await?,
         };
         let Self { id, limits } = self;
         let resume = ResumeRun { id, script: None, limits, unattended: false, tied: false, place };
@@ -86,14 +84,6 @@ impl Daemon {
             return Err(refusal.hint("call run.start or run.resume"));
         }
         self.mailbox.command(by, Command::Intend(deed)).await
-    }
-
-    fn last_environment(&self) -> Result<Environment, Refusal> {
-        self.signals.environment.borrow().clone().ok_or_else(|| {
-            Code::WrongState
-                .because("the daemon has no environment to give to agents")
-                .hint("start or resume any run from a terminal; it keeps that one until it stops")
-        })
     }
 
     /// Newest first.

@@ -127,7 +127,7 @@ impl Handle for ResumeSession {
         let environment = match self.environment {
             _ if is_busy.await? => None,
             Some(offered) => Some(daemon.environment_for(by, offered).await?),
-            None => Some(daemon.kept_environment(id.owner()).await?),
+            None => Some(daemon.environment_to_resume(by, id.owner()).await?),
         };
         daemon.mailbox.command_in(environment, by, Command::ResumeSession(id, self.text)).await?;
         daemon.session_view(id).await

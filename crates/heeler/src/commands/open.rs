@@ -19,8 +19,13 @@ pub struct OpenArgs {
     print: bool,
 }
 
+pub fn panel_link(client: &Client) -> CreateLink {
+    let environment = Some(client.environment());
+    CreateLink { kind: LinkKind::Open, scope: TokenScope::Manage, name: None, environment }
+}
+
 pub async fn cmd_open(ui: &Ui, client: &Client, args: OpenArgs) -> Result {
-    let create = CreateLink { kind: LinkKind::Open, scope: TokenScope::Manage, name: None };
+    let create = panel_link(client);
     let link = client.insist(&create).await?;
     if link.scope != create.scope {
         let scope = ui::word(&link.scope);

@@ -20,7 +20,8 @@ pub struct PairArgs {
 }
 
 pub async fn cmd_pair(ui: &Ui, client: &Client, PairArgs { scope, name }: PairArgs) -> Result {
-    let link = client.insist(&CreateLink { kind: LinkKind::Pair, scope, name }).await?;
+    let create = CreateLink { kind: LinkKind::Pair, scope, name, environment: None };
+    let link = client.insist(&create).await?;
     if !ui.json {
         ui.qr_code(&link.url)?;
         ui.note(&format!("This link grants {} scope. {}", ui::word(&scope), ui::link_terms()))?;

@@ -28,7 +28,7 @@ impl Intent {
         };
         Ok(match self {
             Self::Decide(it) => ui::decided_text(&it.verdict, &client.call(&it).await?),
-            Self::Nudge(id, text) => format!("Sent to {}", steer(id, Steer::Send(text)).await?),
+            Self::Nudge(id, text) => format!("Sent to {}", steer(id, Steer::Nudge(text)).await?),
             Self::Stop(id) => format!("Stopped {}", steer(id, Steer::Stop).await?),
             Self::Pause(id) => {
                 format!("Paused {}", client.insist(&PauseRun { id: id.to_string() }).await?.name)

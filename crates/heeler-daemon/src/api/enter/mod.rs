@@ -37,6 +37,9 @@ impl Handle for CreateLink {
         };
         let expires_at = link.expires_at;
         daemon.mailbox.command(by, Command::OfferLink(link)).await?;
+        if let Some(environment) = &self.environment {
+            daemon.remember_environment(by, environment);
+        }
         let site = daemon.site().await?;
         let url = format!("{}/enter#{secret}", site.origin());
         Ok(NewLink { url, scope, expires_at, public: site.is_public() })

@@ -65,7 +65,7 @@ fn offered(sheet: &Sheet, need: &Need, action: need::Action) -> Option<Action> {
         Some(Action::new(label, &ContinueRun { id: need.run?.to_string(), limits }))
     };
     match sheet.offers(needed).then_some(action)? {
-        need::Action::Nudge => need.session.map(|id| session::send("Nudge", id)),
+        need::Action::Nudge => need.session.map(session::nudge),
         need::Action::Stop => need.session.map(session::stop),
         need::Action::Resume => resume("Resume", Limits::default()).map(Action::primary),
         need::Action::RaiseCap(limits) => {

@@ -138,8 +138,10 @@ pub fn stop(session: SessionId) -> Action {
     steer("Stop", session, Steer::Stop).asking("Stop this session, and end its agent?")
 }
 
-pub fn send(label: &str, session: SessionId) -> Action {
-    steer(label, session, Steer::Send(String::new())).primary().with(message("steer.send"))
+pub fn nudge(session: SessionId) -> Action {
+    let words = "Go on. If something is in the way, say what, and try another approach.";
+    let own_words = html! { input name="steer.nudge" aria-label="Message" placeholder="With what words? (optional)"; };
+    steer("Nudge", session, Steer::Nudge(words.into())).primary().with(own_words)
 }
 
 fn message(name: &str) -> Markup {
@@ -151,7 +153,7 @@ fn message_box(sheet: &Sheet, session: &SessionView) -> Markup {
     let may_resume = session.status != Status::Running && session.run.is_none();
     html! {
         @if session.interactive && sheet.offers(Authority::Steer) {
-            (send("Send", session.id))
+            (steer("Send", session.id, Steer::Send(String::new())).primary().with(message("steer.send")))
         } @else if may_resume && sheet.offers(Authority::Manage) {
             (Action::new("Resume", &resume).with(message("text")))
         }

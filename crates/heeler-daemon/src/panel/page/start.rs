@@ -18,7 +18,7 @@ pub async fn draw(sheet: &Sheet) -> Result<Markup, Refusal> {
     let saved = sheet.call(ListSaved {}).await?;
     Ok(html! {
         header { h1 { "Start a run" } }
-        p.dim { "It gets the environment of the last run or session that you started from a terminal." }
+        p.dim { "It gets the environment of the terminal where you last started work or opened the panel." }
         @for place in &saved {
             h2.path { (place.directory.display()) }
             .list { @for (name, about) in &place.workflows { (workflow(&place.directory, name, about)) } }

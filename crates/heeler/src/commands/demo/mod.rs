@@ -11,11 +11,9 @@ use std::time::Duration;
 use clap::Args;
 use futures_util::TryStreamExt;
 use heeler_core::api::{
-    CreateLink, DecideAsk, Limits, ListNotices, ListTokens, Place, ShowRun, StartRun, StopDaemon,
-    WatchRun,
+    DecideAsk, Limits, ListNotices, ListTokens, Place, ShowRun, StartRun, StopDaemon, WatchRun,
 };
 use heeler_core::ask::Verdict;
-use heeler_core::authority::{LinkKind, TokenScope};
 use heeler_core::id::RunId;
 use heeler_core::notice::Category;
 use heeler_core::run::RequestView;
@@ -91,8 +89,7 @@ async fn show(ui: &Ui, client: &Client, shop: &Path) -> Result {
     ui.note("A workflow reviews three files, then has each finding verified.")?;
     ui.note("The agent is scripted, so nothing is spent. All else is real.\n")?;
     if ui.is_live() {
-        let create = CreateLink { kind: LinkKind::Open, scope: TokenScope::Manage, name: None };
-        let link = client.insist(&create).await?;
+        let link = client.insist(&super::open::panel_link(client)).await?;
         ui.note(&format!("Follow it in the panel too, if you like:\n{}\n", link.url))?;
     }
     ui.note("$ heeler run review.js --agent scripted")?;
