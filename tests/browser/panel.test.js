@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict'
-import { createECDH, randomBytes } from 'node:crypto'
-import { once } from 'node:events'
-import http from 'node:http'
 import { after, test } from 'node:test'
 import axe from 'axe-core'
+import { PushService, tapPush } from './push.js'
 import { DESK, Home, PHONE, button, launch, live, shows, visit } from './rig.js'
 
 const browser = await launch()
@@ -19,20 +17,85 @@ function check(name, body) {
 }
 
 const ASKING = `return await agent('ASK make deploy', { label: 'deploy' })`
+const said = (page, text) => page.locator('.markdown').getByText(text, { exact: true }).waitFor()
 const stateIs = (page, state) => page.locator(`#totals .state[data-state="${state}"]`).waitFor()
 
-check('a phone approves an ask, and sees the run finish', async (home) => {
-  const phone = await home.open('/', { ...PHONE, scope: 'approve' })
-  await shows(phone, 'Nothing needs you')
+check('a paired phone gets the push for an ask, approves it, and sees the run finish', async (home) => {
+  const service = await PushService.for(home)
+  const phone = await home.open('/settings', { ...PHONE, scope: 'approve', permissions: ['notifications'] })
+  await service.serve(phone)
+  await button(phone, 'Turn on').tap()
+  await button(phone, 'Turn off').waitFor()
   await home.run('ship', ASKING)
-  await shows(phone, 'Run: make deploy')
-  await shows(phone, (await home.heeler('asks'))[0].binding)
+
+  const { text, address } = await tapPush(phone, await service.next())
+  const [ask] = await home.heeler('asks')
+  assert.match(text, /make deploy/)
+  assert.equal(address, `/asks/${ask.id}`)
+  await visit(phone, address)
+  await shows(phone, ask.binding)
   await button(phone, 'Approve').tap()
-  await shows(phone, 'ship finished: 1 of 1 answered')
+  await shows(phone, 'no longer open')
+  await phone.getByRole('link', { name: 'Needs you' }).tap()
+  await Promise.all([shows(phone, 'Nothing needs you'), shows(phone, 'ship finished: 1 of 1 answered')])
   await phone.getByRole('link', { name: 'Workflows' }).tap()
   await phone.getByRole('link', { name: 'ship' }).tap()
   await stateIs(phone, 'Finished')
   await shows(phone.locator('#result'), 'allowed')
+})
+
+check('asks are denied, answered and allowed with their like', async (home) => {
+  const run = await home.run('curious', `return [
+    await agent('ASK make deploy'), await ask('Which?', { choices: ['red', 'green'] }), await ask('Its name?', { text: true }),
+    await agent('ASK make test'), await agent('ASK make test')].join()`)
+  const page = await home.open(`/runs/${run}`)
+  await page.getByLabel('Reason to refuse').fill('not today')
+  await page.keyboard.press('Enter')
+  await button(page, 'green').click()
+  await page.getByLabel('Your answer').fill('Rex')
+  await button(page, 'Answer').click()
+  await page.getByRole('button', { name: 'Allow the like' }).click()
+  await shows(page.locator('#result'), 'denied,green,Rex,allowed,allowed')
+})
+
+check('an agent that loops is nudged out of its turn, or stopped', async (home) => {
+  home.write('test.sh', "echo 'src/db.c:71:5: error: no member named id'; exit 1")
+  const looping = `${'SHELL sh test.sh ;; '.repeat(3)}UNTIL never`
+  const page = await home.open('/')
+  const nudged = await home.heeler('start', looping)
+  await shows(page, 'no member named id')
+  await page.getByLabel('Message').fill('ANSWER `freed`')
+  await Promise.all([page.waitForResponse('**/api/session.steer'), button(page, 'Nudge').click()])
+  await visit(page, `/sessions/${nudged.id}`)
+  await said(page, 'freed')
+  await home.heeler('stop', nudged.id)
+
+  await home.heeler('start', looping)
+  await visit(page, '/')
+  page.once('dialog', (question) => question.accept())
+  await button(page, 'Stop').click()
+  await shows(page, 'Nothing needs you')
+})
+
+check('after a restart, `heeler open` is enough to start a run and resume a session', async (home) => {
+  await home.run('plain', `return agent('ANSWER done')`)
+  const { id } = await home.heeler('start', 'ANSWER ready')
+  await said(await home.open(`/sessions/${id}`), 'ready')
+  await home.heeler('stop', id)
+  await home.heeler('daemon', 'stop')
+  const page = await home.open('/runs/new')
+  await shows(page, 'no environment')
+
+  await page.goto((await home.heeler('open', '--print')).url)
+  await page.getByRole('link', { name: 'Workflows' }).click()
+  await page.getByRole('link', { name: 'Start a run' }).click()
+  await page.getByText('plain A test').click()
+  await button(page, 'Start').click()
+  await stateIs(page, 'Finished')
+  await visit(page, `/sessions/${id}`)
+  await page.getByLabel('Message').fill('ANSWER `again`')
+  await button(page, 'Resume').click()
+  await said(page, 'again')
 })
 
 check('a device that observes sees no action, cannot act, and is cut off when revoked', async (home) => {
@@ -155,19 +218,16 @@ check('runs and requests are paged, filtered and searched', async (home) => {
 check('a session is steered, and a page comes back from a lost daemon with nothing missed', async (home) => {
   const { id } = await home.heeler('start', 'ANSWER ready')
   const page = await home.open(`/sessions/${id}`)
-  const said = (text) => page.locator('.markdown').getByText(text, { exact: true }).waitFor()
-  await said('ready')
+  await said(page, 'ready')
   await page.getByLabel('Message').fill('ANSWER `steered`')
   await page.keyboard.press('Enter')
-  await said('steered')
+  await said(page, 'steered')
 
   await home.heeler('daemon', 'stop')
   await shows(page, 'Not live')
   await home.heeler('rename', id, 'renamed meanwhile')
   await shows(page, 'renamed meanwhile')
   await live(page)
-  await visit(page, '/runs/new')
-  await shows(page, 'no environment')
 })
 
 check("a run's diff is reviewed and applied", async (home) => {
@@ -184,32 +244,16 @@ check("a run's diff is reviewed and applied", async (home) => {
   assert.equal(await home.program('cat', 'a.html'), '<img src=x>')
 })
 
-check('a device chooses its notices, and the worker shows a push with its link', async (home) => {
-  const service = http.createServer((_, reply) => reply.writeHead(201).end()).unref()
-  await once(service.listen(0, '127.0.0.1'), 'listening')
-  const endpoint = `http://127.0.0.1:${service.address().port}`
-  home.configure(`[push]\nallow = ["${endpoint}"]`)
+check('a device chooses its notices, and is sent a test', async (home) => {
+  const service = await PushService.for(home)
   const page = await home.open('/settings', { ...PHONE, permissions: ['notifications'] })
-  // A browser's own push service is out of reach, so it is given ours.
-  const keys = { p256dh: createECDH('prime256v1').generateKeys('base64url'), auth: randomBytes(16).toString('base64url') }
-  await page.evaluate((it) => void (PushManager.prototype.subscribe = async () => it), { endpoint, keys })
+  await service.serve(page)
   await page.getByLabel('Work has finished').uncheck()
   await page.getByLabel('Quiet from').fill('22:00')
   await page.getByLabel('Quiet until').fill('07:00')
   await button(page, 'Turn on').tap()
-  await Promise.all([once(service, 'request'), button(page, 'Send a test').tap()])
+  await Promise.all([service.next(), button(page, 'Send a test').tap()])
   await visit(page, '/settings')
   assert.equal(await page.getByLabel('Work has finished').isChecked(), false)
   assert.equal(await page.getByLabel('Quiet from').inputValue(), '22:00')
-
-  const tools = await page.context().newCDPSession(page)
-  const registered = once(tools, 'ServiceWorker.workerRegistrationUpdated')
-  await tools.send('ServiceWorker.enable')
-  const [{ registrations: [{ registrationId, scopeURL }] }] = await registered
-  const data = JSON.stringify({ title: 'deploy asks', tag: 'ask', url: '/asks/one' })
-  await tools.send('ServiceWorker.deliverPushMessage', { origin: scopeURL, registrationId, data })
-  const notices = () => navigator.serviceWorker.ready.then((it) => it.getNotifications()).then((all) => all.map((it) => [it.title, it.data]))
-  let shown = []
-  while (shown.length === 0) shown = await page.evaluate(notices)
-  assert.deepEqual(shown, [['deploy asks', '/asks/one']])
 })
