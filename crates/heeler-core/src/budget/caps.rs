@@ -135,21 +135,28 @@ impl Core {
         }
     }
 
-    /// What a session in flight has yet to spend, if it is like its run's answered requests.
+    /// What a session's turn has yet to spend, if it is like its run's answered requests.
     fn still_expected(&self, session: &Session) -> Spend {
-        let (Some(request), Some(stay)) = (self.claimed_request(session.id), &session.stay) else {
+        let stay = session.stay.as_ref().filter(|_| session.turn().is_some());
+        let (Some(request), Some(stay)) = (self.claimed_request(session.id), stay) else {
             return Spend::default();
         };
+        let mut spent = stay.spent;
+        spent.revise(&stay.spent_before_turn, &Spend::default());
         let (sum, count) = self[request.run].measured;
         let cost = |spend: &Spend| spend.cost().unwrap_or_default().0;
         let mean = |sum: u64, reserve: u64| sum.checked_div(count).unwrap_or(reserve);
         let expected = mean(cost(&sum), self.settings.reserve_cost.0);
         Spend {
-            tokens: mean(sum.tokens, self.settings.reserve_tokens)
-                .saturating_sub(stay.spent.tokens),
+            tokens: mean(sum.tokens, self.settings.reserve_tokens).saturating_sub(spent.tokens),
             reported: None,
-            estimated: Usd(expected.saturating_sub(cost(&stay.spent))),
+            estimated: Usd(expected.saturating_sub(cost(&spent))),
         }
+    }
+
+    /// Whether one more turn would not fit, by what has been measured rather than guessed.
+    pub(crate) fn is_short_of_room(&self, run: RunId) -> bool {
+        !self[run].measured_agents.is_empty() && self.room_for(run) != Room::Free
     }
 
     /// Learns from an answered request what the next will cost.

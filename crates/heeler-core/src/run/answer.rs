@@ -54,6 +54,8 @@ impl Core {
                 self.fail_attempt(session, FailureClass::Refused.because(why));
             }
             Err(_) if !self[session].takes_turns() => self.next_turn(session),
+            // It waits in line like any other turn, and then resumes its conversation.
+            Err(_) if self.is_short_of_room(id.run) => self.suspend(session),
             Err(violation) => {
                 let text = prompt::for_correction(&request.call, &violation);
                 self.record_run(id.run, Event::Corrected(id.number));

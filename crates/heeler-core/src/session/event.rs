@@ -141,6 +141,7 @@ impl Stay {
             Event::Opened { .. } => self.opened = true,
             Event::Prompted(text) => {
                 self.first_prompt.get_or_insert_with(|| text.clone());
+                self.spent_before_turn = self.spent;
                 self.turn = Some(Turn { number: turns, text: text.clone(), interrupted_at: None });
             }
             Event::Interrupted => {

@@ -75,6 +75,7 @@ pub(crate) struct Stay {
     pub spent: Spend,
     /// The position of the report that `spent` came from.
     pub spent_as_of: u64,
+    pub spent_before_turn: Spend,
     pub decisions: BTreeMap<CallId, Decision>,
     /// Every ask that a call has opened.
     pub asks: BTreeMap<CallId, Vec<AskId>>,

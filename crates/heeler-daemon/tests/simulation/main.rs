@@ -43,7 +43,8 @@ fn a_disturbed_run_ends_as_an_undisturbed_one() {
     let undisturbed = play(0, false);
     assert_eq!((undisturbed.state, undisturbed.counts.answered), (RunState::Finished, 15));
     let seeds = std::env::var("HEELER_SEEDS").map_or(200, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
+    // In this one, several corrections come at once just under the cap.
+    for seed in (0..seeds).chain([2415]) {
         let disturbed = std::panic::catch_unwind(|| {
             let view = play(seed, true);
             assert_eq!(
