@@ -13,8 +13,12 @@ impl Core {
             self.effect(Effect::Order(stray, Order::Close));
         }
         for attempt in open {
-            self.recover_session(attempt, held.as_ref().is_none_or(|it| it.contains(&attempt)));
+            // Whether another runner still has an attempt, only its lease can tell.
+            let is_held = self[attempt.session].runner.is_some()
+                || held.as_ref().is_none_or(|it| it.contains(&attempt));
+            self.recover_session(attempt, is_held);
         }
+        self.renew_all();
         for run in self.runs_under_way() {
             self.recover_run(run, held.is_some());
         }

@@ -225,6 +225,11 @@ impl Core {
     pub(crate) fn open_sessions(&self) -> impl Iterator<Item = &Session> {
         self.works.values().flat_map(Work::running).filter(|session| session.stay.is_some())
     }
+
+    /// Those of them whose process is on this machine.
+    pub(crate) fn local_sessions(&self) -> impl Iterator<Item = &Session> {
+        self.works.values().flat_map(Work::local)
+    }
 }
 
 impl Index<Owner> for Core {

@@ -13,6 +13,7 @@ use crate::time::Time;
 pub(crate) enum Timer {
     Sleep(RunId, Key),
     Retry(RequestId),
+    Lease(RequestId),
     TimeCap(RunId),
     SlowReplay(RunId),
     Unwatched(RunId),
@@ -74,6 +75,7 @@ impl Core {
             match timer {
                 Timer::Sleep(run, key) => self.end_sleep(run, key),
                 Timer::Retry(request) => self.end_backoff(request),
+                Timer::Lease(request) => self.expire_lease(request),
                 Timer::TimeCap(run) => self.watch_time_cap(run),
                 Timer::SlowReplay(run) => self.note_slow_replay(run),
                 Timer::Unwatched(run) => self.cancel(run, "its client went away".into()),

@@ -54,6 +54,8 @@ pub struct Work {
     pub(crate) run: Option<Run>,
     pub(crate) sessions: BTreeMap<SessionId, Session>,
     running: BTreeSet<SessionId>,
+    /// Those with a process on this machine.
+    local: BTreeSet<SessionId>,
     pub(crate) asks: BTreeMap<AskId, Ask>,
     open_asks: BTreeSet<(Time, AskId)>,
     pub(crate) worktrees: Worktrees,
@@ -107,6 +109,7 @@ impl Work {
             run: None,
             sessions: BTreeMap::new(),
             running: BTreeSet::new(),
+            local: BTreeSet::new(),
             asks: BTreeMap::new(),
             open_asks: BTreeSet::new(),
             worktrees: Worktrees::default(),
@@ -174,10 +177,20 @@ impl Work {
         let before = session.spent;
         session.apply(event, at);
         self.spent.revise(&before, &session.spent);
-        if session.is_running() {
-            self.running.insert(id);
-        } else {
-            self.running.remove(&id);
+        if let (session::Event::Began(_), Some(run), Some(request)) =
+            (event, &self.run, id.request())
+        {
+            session.runner = run.runner_of(request.number);
+        }
+        for (set, belongs) in [
+            (&mut self.running, session.is_running()),
+            (&mut self.local, session.stay.is_some() && session.runner.is_none()),
+        ] {
+            if belongs {
+                set.insert(id);
+            } else {
+                set.remove(&id);
+            }
         }
     }
 
@@ -211,6 +224,10 @@ impl Work {
 
     pub(crate) fn running(&self) -> impl Iterator<Item = &Session> {
         self.running.iter().map(|id| &self.sessions[id])
+    }
+
+    pub(crate) fn local(&self) -> impl Iterator<Item = &Session> {
+        self.local.iter().map(|id| &self.sessions[id])
     }
 
     /// Oldest first.

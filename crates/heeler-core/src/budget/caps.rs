@@ -7,12 +7,12 @@ use crate::Core;
 use crate::agent::FailureClass;
 use crate::batch::Event;
 use crate::id::{Owner, RequestId, RunId, SessionId};
-use crate::run;
+use crate::run::{self, Run};
 use crate::session::{self, Session};
 use crate::time::Millis;
 use crate::timer::Timer;
 use crate::usage::{Caps, Usage, Usd};
-use crate::work;
+use crate::work::{self, Work};
 
 /// Whether the budget has room for one more request.
 #[derive(PartialEq)]
@@ -70,7 +70,7 @@ impl Core {
             (day_is_spent || self.lineage(work.owner).contains(&root))
                 && self.spent_cap(work.owner).is_some()
         });
-        let sessions: Vec<_> = affected.flat_map(work::Work::running).map(|it| it.id).collect();
+        let sessions: Vec<_> = affected.flat_map(Work::running).map(|it| it.id).collect();
         sessions.into_iter().for_each(|session| self.suspend(session));
 
         let session = &self[spender];
@@ -115,13 +115,18 @@ impl Core {
             if caps.cost.is_none() && caps.tokens.is_none() {
                 return false;
             }
-            let counts = |session: &&Session| {
-                holder.is_none_or(|holder| self.lineage(session.id.owner()).contains(&holder))
+            let counts = |work: &&Work| {
+                holder.is_none_or(|holder| self.lineage(work.owner).contains(&holder))
             };
             // An agent that waits for work it started must not keep that work from starting.
-            let waits = |session: &&Session| self.lineage(owner)[1..].contains(&session.id.owner());
-            for session in self.open_sessions().filter(counts).filter(|it| !waits(it)) {
-                total.revise(&Spend::default(), &self.still_expected(session));
+            let waits = |work: &&Work| self.lineage(owner)[1..].contains(&work.owner);
+            for work in self.works.values().filter(counts).filter(|it| !waits(it)) {
+                let here = work.local().map(|session| self.still_expected(session));
+                // In whole, as there may be too many to ask each what it has spent.
+                let leased = work.run.iter().map(|run| {
+                    self.expected(run, run.leased_requests().len() as u64, Spend::default())
+                });
+                here.chain(leased).for_each(|more| total.revise(&Spend::default(), &more));
             }
             total.reached(caps).is_some()
         };
@@ -143,9 +148,16 @@ impl Core {
         };
         let mut spent = stay.spent;
         spent.revise(&stay.spent_before_turn, &Spend::default());
-        let (sum, count) = self[request.run].measured;
+        self.expected(&self[request.run], 1, spent)
+    }
+
+    /// What so many of a run's requests spend beyond `spent`.
+    fn expected(&self, run: &Run, requests: u64, spent: Spend) -> Spend {
+        let (sum, count) = run.measured;
         let cost = |spend: &Spend| spend.cost().unwrap_or_default().0;
-        let mean = |sum: u64, reserve: u64| sum.checked_div(count).unwrap_or(reserve);
+        let mean = |sum: u64, reserve: u64| {
+            sum.checked_div(count).unwrap_or(reserve).saturating_mul(requests)
+        };
         let expected = mean(cost(&sum), self.settings.reserve_cost.0);
         Spend {
             tokens: mean(sum.tokens, self.settings.reserve_tokens).saturating_sub(spent.tokens),

@@ -15,7 +15,7 @@ impl Card {
             let branch = if index + 1 == shown.len() { "  └ ⟳ " } else { "  ├ ⟳ " };
             body.push(look.line(branch, &request.label, &activity(request)));
         }
-        let unseen = (run.working.len() - shown.len()) as u32;
+        let unseen = run.counts.working.saturating_sub(shown.len() as u32);
         body.extend(look.facts(progress(&run.counts).chain(if_any("also working", unseen))));
         body.extend(look.facts(outlook(run)));
         body.extend(run.reason.as_ref().map(|reason| look.line("⚠ ", reason, "")));

@@ -17,7 +17,14 @@ fn request(number: u32) -> RequestId {
 
 fn working(label: &str, seconds: u64, idle: bool) -> WorkingView {
     let elapsed_ms = Millis(seconds * 1000);
-    WorkingView { id: request(1), label: label.into(), elapsed_ms, idle, asking: false }
+    WorkingView {
+        id: request(1),
+        label: label.into(),
+        elapsed_ms,
+        idle,
+        asking: false,
+        runner: None,
+    }
 }
 
 fn phase(title: &str, total: u32, answered: u32, failed: u32) -> PhaseView {
@@ -157,6 +164,7 @@ fn a_narrow_ascii_card_cuts_only_free_text() {
         name: "review of the whole of the café".into(),
         items: Items { total: 2000, done: 700, failed: 3, stage: Some((2, 3)) },
         working: vec![working("src/services/認証/session.rs", 181, true)],
+        counts: Counts { working: 1, ..review().counts },
         ..review()
     };
     assert_snapshot!(Card::heartbeat(&run, &Look { width: 28, ascii: true, ..look() }), @"
@@ -202,7 +210,8 @@ fn free_text_stays_one_safe_line_within_the_width() {
 #[test]
 fn an_idle_request_displaces_the_youngest_active_one() {
     let working = ["a", "b", "c", "d", "e", "f"].map(|label| working(label, 200, label == "f"));
-    let card = Card::heartbeat(&RunView { working: working.into(), ..review() }, &look());
+    let counts = Counts { working: 6, ..review().counts };
+    let card = Card::heartbeat(&RunView { working: working.into(), counts, ..review() }, &look());
     let labels = card.body.iter().filter_map(|line| line.split_once("⟳ ")?.1.chars().next());
     assert_eq!(labels.collect::<String>(), "abcf");
 }

@@ -178,6 +178,7 @@ impl Core {
                 id,
                 name: watch.identity.name.clone(),
                 agent: "reported".into(),
+                runner: None,
                 status: Status::Running,
                 phase,
                 group: Group::of(Status::Running, phase),

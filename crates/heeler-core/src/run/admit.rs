@@ -58,7 +58,7 @@ impl Core {
         for run in self.runs() {
             load.busy.insert(run.id, self[Owner::Run(run.id)].worktrees.committing());
         }
-        for session in self.open_sessions() {
+        for session in self.local_sessions() {
             load.all += 1;
             if !session.waits_for_person() {
                 load.all_busy += 1;
@@ -87,7 +87,9 @@ impl Core {
             }
         };
         let busy = load.busy.entry(id).or_default();
-        if *busy >= self[id].plan.concurrency.unwrap_or(self.settings.run_concurrency) {
+        let is_at_default =
+            self[id].plan.concurrency.is_none() && *busy >= self.settings.run_concurrency;
+        if is_at_default || self[id].is_at_concurrency(*busy) {
             return false;
         }
         if agent.protocol != Protocol::Rehearsal {
@@ -108,7 +110,7 @@ impl Core {
     /// A run that can never go on by itself pauses, once what it has in flight is over.
     fn reason_to_pause(&self, id: RunId, room: &Room) -> Option<String> {
         let run = &self[id];
-        if !run.claimed.is_empty() {
+        if run.claimed().next().is_some() {
             return None;
         }
         if run.counts.queued == 0 {
@@ -184,12 +186,22 @@ impl Core {
     }
 
     fn grant(&mut self, id: RequestId, agent: Agent, profile: Profile) {
-        self.record_run(id.run, Event::Claimed(id.number));
+        self.record_claim(id, Event::Claimed(id.number));
+        if agent.protocol == Protocol::Rehearsal {
+            self.rehearse(id);
+        } else {
+            self.begin_request(id, agent, profile);
+        }
+    }
+
+    pub(super) fn record_claim(&mut self, id: RequestId, event: Event) {
+        self.record_run(id.run, event);
         self.grants += 1;
         self.run_mut(id.run).served = self.grants;
-        if agent.protocol == Protocol::Rehearsal {
-            return self.rehearse(id);
-        }
+    }
+
+    /// Begins an attempt at a request that has just been claimed.
+    pub(crate) fn begin_request(&mut self, id: RequestId, agent: Agent, profile: Profile) {
         let (request, session) = (&self[id], SessionId::Request(id));
         let earlier =
             self.session(session).and_then(|it| it.vendor_id.clone()).filter(|_| !request.afresh);
@@ -246,11 +258,11 @@ impl Core {
         }
     }
 
-    /// A claim without a session is a rehearsal's, whose answer a crash may have lost.
+    /// A local claim without a session is a rehearsal's, whose answer a crash may have lost.
     pub(crate) fn recover_rehearsals(&mut self) {
-        let claimed = self
-            .runs()
-            .flat_map(|run| run.claimed.iter().map(|&number| RequestId { run: run.id, number }));
+        let claimed = self.runs().flat_map(|run| {
+            run.claimed_here.iter().map(|&number| RequestId { run: run.id, number })
+        });
         let lost: Vec<_> =
             claimed.filter(|id| self.session(SessionId::Request(*id)).is_none()).collect();
         lost.into_iter().for_each(|id| self.ask_rehearsal(id));
@@ -267,6 +279,11 @@ impl Core {
 }
 
 impl Run {
+    /// Its own limit counts every runner's claims, where the default guards only this machine.
+    fn is_at_concurrency(&self, busy_here: u32) -> bool {
+        self.plan.concurrency.is_some_and(|most| busy_here + self.leased.len() as u32 >= most)
+    }
+
     fn has_waiting(&self) -> bool {
         self.counts.queued > 0 || self.script.as_ref().is_some_and(|script| script.overflowed)
     }

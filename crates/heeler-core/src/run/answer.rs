@@ -19,7 +19,7 @@ impl Core {
     /// The request that a session works on, for as long as its claim lasts.
     pub(crate) fn claimed_request(&self, session: SessionId) -> Option<RequestId> {
         let request = session.request()?;
-        self.run(request.run)?.claimed.contains(&request.number).then_some(request)
+        (self.has_request(request) && self[request].claim.is_some()).then_some(request)
     }
 
     /// An answer from a runner without a session. A late or repeated one changes nothing.
@@ -98,6 +98,7 @@ impl Core {
         } else if self[id].conclusion.is_none() {
             self.record_run(id.run, Event::Concluded(id.number, Conclusion { given, outcome }));
         }
+        self.unwind_lease(id);
     }
 
     /// For when a request has given up its worktree.

@@ -4,7 +4,7 @@ use super::{Event, Rest, RunState, RunView};
 use crate::Core;
 use crate::authority::Principal;
 use crate::batch::Effect;
-use crate::id::{Owner, RequestId, RunId, SessionId};
+use crate::id::{Owner, RunId, SessionId};
 use crate::refusal::{Code, Refusal};
 use crate::session::Ending;
 use crate::timer::Timer;
@@ -76,8 +76,8 @@ impl Core {
             self.withdraw_gates(id);
         }
         if !cancelled {
-            for number in self[id].claimed.clone() {
-                self.suspend(SessionId::Request(RequestId { run: id, number }));
+            for request in self[id].claimed().collect::<Vec<_>>() {
+                self.suspend(SessionId::Request(request));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::request::{Conclusion, Outcome, Release};
-use super::{Counts, Line, LineKind, Pending, PhaseView, Plan, Request, Rest, Run};
+use super::{Counts, Lease, Line, LineKind, Pending, PhaseView, Plan, Request, Rest, Run};
 use crate::budget::Spend;
 use crate::id::AskId;
 use crate::script::{AgentCall, Items, Key, Settlement};
@@ -40,7 +40,9 @@ pub enum Event {
         request: u32,
         call: Option<Box<AgentCall>>,
     },
+    /// By the daemon's own pool.
     Claimed(u32),
+    Leased(u32, Lease),
     Corrected(u32),
     Denied(u32),
     Released(u32, Release),
@@ -107,7 +109,8 @@ impl Run {
                 self.enlist(number, None, at);
             }
             Event::Recalled { request, call } => self.enlist(*request, call.as_deref(), at),
-            Event::Claimed(number) => self.edit(*number, |request| request.claim(at)),
+            Event::Claimed(number) => self.edit(*number, |request| request.claim(None, at)),
+            Event::Leased(number, lease) => self.edit(*number, |it| it.claim(Some(lease), at)),
             Event::Corrected(number) => self.edit(*number, Request::correct),
             Event::Denied(number) => self.edit(*number, |request| request.denied = true),
             Event::Released(number, release) => self.edit(*number, |it| it.release(release, at)),
@@ -191,7 +194,8 @@ impl Run {
         let queue = self.queues.entry(request.agent.clone()).or_default();
         for (set, belongs) in [
             (queue, request.pass == self.pass && request.is_ready()),
-            (&mut self.claimed, request.claim.is_some()),
+            (&mut self.claimed_here, request.claim.is_some() && request.lease.is_none()),
+            (&mut self.leased, request.claim.is_some() && request.lease.is_some()),
         ] {
             if belongs {
                 set.insert(number);

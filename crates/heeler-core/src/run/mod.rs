@@ -7,6 +7,7 @@ mod answer;
 mod call;
 mod end;
 mod event;
+mod lease;
 mod page;
 pub(crate) mod prompt;
 mod proposal;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use event::Event;
+pub use lease::Lease;
 pub(crate) use request::Request;
 pub use request::{Claim, Outcome};
 pub use start::{NewRun, Resumption};
@@ -31,7 +33,7 @@ use crate::Core;
 use crate::agent::AgentTypes;
 use crate::authority::Conversation;
 use crate::budget::Spend;
-use crate::id::{AskId, Owner, RunId};
+use crate::id::{AskId, Owner, RequestId, RunId};
 use crate::json::{self, Json};
 use crate::oversight::looping::Detector;
 use crate::script::{Items, Key, Reading, Settlement, Workflow};
@@ -104,7 +106,9 @@ pub struct Run {
     settlements: u64,
     /// Requests that are ready for a claim, by agent.
     queues: BTreeMap<Arc<str>, BTreeSet<u32>>,
-    claimed: BTreeSet<u32>,
+    /// Requests that the daemon's own pool holds, and those that other runners do.
+    claimed_here: BTreeSet<u32>,
+    leased: BTreeSet<u32>,
     pub(crate) counts: Counts,
     phases: Vec<PhaseView>,
     phase: Option<String>,
@@ -157,7 +161,8 @@ impl Run {
             loads: Vec::new(),
             settlements: 0,
             queues: BTreeMap::new(),
-            claimed: BTreeSet::new(),
+            claimed_here: BTreeSet::new(),
+            leased: BTreeSet::new(),
             counts: Counts::default(),
             phases: Vec::new(),
             phase: None,
@@ -185,7 +190,12 @@ impl Run {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        self.is_under_way() || !self.claimed.is_empty()
+        self.is_under_way() || self.claimed().next().is_some()
+    }
+
+    fn claimed(&self) -> impl Iterator<Item = RequestId> {
+        let here = self.claimed_here.iter().map(|&number| RequestId { run: self.id, number });
+        here.chain(self.leased_requests())
     }
 
     pub(crate) fn request(&self, number: u32) -> &Request {

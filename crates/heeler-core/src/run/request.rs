@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, RequestTimes};
+use super::{Counts, Lease, RequestTimes};
 use crate::exec::SHELL;
 use crate::id::RequestId;
 use crate::json::Json;
@@ -60,6 +60,8 @@ pub struct Request {
     pub(crate) pass: u32,
     pub(crate) claim: Option<u32>,
     pub(crate) claims: u32,
+    /// Of its newest claim, unless that was the daemon's own pool's.
+    pub(crate) lease: Option<Box<Lease>>,
     pub(crate) expired_claims: u32,
     pub(crate) retry_at: Option<Time>,
     pub(crate) outcome: Option<Outcome>,
@@ -95,6 +97,7 @@ impl Request {
             pass: 0,
             claim: None,
             claims: 0,
+            lease: None,
             expired_claims: 0,
             retry_at: None,
             outcome: None,
@@ -132,13 +135,13 @@ impl Request {
             .set_running(self.outcome.is_none() && (self.claims == 0 || self.claim.is_some()), at);
     }
 
-    pub(crate) fn claim(&mut self, at: Time) {
+    pub(crate) fn claim(&mut self, lease: Option<&Lease>, at: Time) {
         if self.claims == 0 {
             self.clock = Stopwatch::default();
             self.times.claimed_at = Some(at);
         }
         self.claims += 1;
-        self.claim = Some(self.claims);
+        (self.claim, self.lease) = (Some(self.claims), lease.cloned().map(Box::new));
         self.clock.set_running(true, at);
     }
 

@@ -28,10 +28,12 @@ impl Core {
             },
         };
         self.record_run(id.run, Event::Released(id.number, release));
+        self.unwind_lease(id);
     }
 
     fn second_chance(&mut self, id: RequestId, failure: &Failure) -> Option<Release> {
-        let (request, spec) = (&self[id], self[SessionId::Request(id)].spec.as_ref());
+        let request = &self[id];
+        let spec = self.session(SessionId::Request(id)).and_then(|it| it.spec.as_ref());
         let was_resumed = spec.is_some_and(|spec| spec.start != Start::Fresh);
         Some(match failure.class {
             FailureClass::RateLimit { .. } | FailureClass::Quota { .. } | FailureClass::Login => {

@@ -16,6 +16,9 @@ use crate::time::Time;
 const IDLE: Duration = Duration::from_mins(2);
 const STALLED: Duration = Duration::from_mins(10);
 
+/// Other runners may hold thousands of claims, and a view is made for each change.
+const MOST_LEASED_LISTED: usize = 20;
+
 /// The runner that is the daemon's own pool.
 const LOCAL: &str = "local";
 
@@ -73,8 +76,8 @@ impl Core {
             None if run.is_proposed => (RunState::Waiting, Some(AWAITS_APPROVAL.into())),
             None => (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now))),
         };
-        let mut working: Vec<_> =
-            run.claimed.iter().map(|number| self.working_view(id, *number, now)).collect();
+        let listed = run.claimed().take(run.claimed_here.len() + MOST_LEASED_LISTED);
+        let mut working: Vec<_> = listed.map(|request| self.working_view(request, now)).collect();
         working.sort_by_key(|it| std::cmp::Reverse(it.elapsed_ms));
         let silence = now.since(run.progress_at);
         let is_stalled = silence >= STALLED && working.iter().any(|it| it.idle);
@@ -116,8 +119,7 @@ impl Core {
         })
     }
 
-    fn working_view(&self, run: RunId, number: u32, now: Time) -> WorkingView {
-        let id = RequestId { run, number };
+    fn working_view(&self, id: RequestId, now: Time) -> WorkingView {
         let session = self.session(SessionId::Request(id));
         let asking = session.is_some_and(|session| session.waits_for_person());
         WorkingView {
@@ -126,6 +128,7 @@ impl Core {
             elapsed_ms: self[id].clock.read(now).into(),
             idle: !asking && session.is_some_and(|session| now.since(session.progress_at) >= IDLE),
             asking,
+            runner: self[id.run].runner_of(id.number),
         }
     }
 
@@ -146,7 +149,8 @@ impl Core {
             prompt: request.call.prompt.clone(),
             answer: answer.unwrap_or_else(Json::null),
             error,
-            runner: (request.claims > 0).then(|| LOCAL.into()),
+            runner: (request.claims > 0)
+                .then(|| request.lease.as_ref().map_or(LOCAL, |it| &it.runner).into()),
             corrections: request.corrections,
             expired_claims: request.expired_claims,
             attempts: request.claims,

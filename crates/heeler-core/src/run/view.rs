@@ -47,7 +47,7 @@ pub struct RunView {
     pub phase: Option<String>,
     pub phases: Vec<PhaseView>,
     pub items: Items,
-    /// Oldest first.
+    /// Oldest first. Of those that other runners hold, only the first few.
     pub working: Vec<WorkingView>,
     /// Each agent and model that has worked, as `agent` or `agent (model)`.
     pub models: Vec<String>,
@@ -113,6 +113,8 @@ pub struct WorkingView {
     /// Two minutes without activity, and not waiting on a person.
     pub idle: bool,
     pub asking: bool,
+    /// `None` on this machine.
+    pub runner: Option<Arc<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

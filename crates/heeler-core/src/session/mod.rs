@@ -44,6 +44,8 @@ pub struct Session {
     pub(crate) progress_at: Time,
     /// Of the newest attempt.
     pub(crate) spec: Option<Arc<Spec>>,
+    /// Of the newest attempt; `None` on this machine.
+    pub(crate) runner: Option<Arc<str>>,
     pub(crate) vendor_id: Option<String>,
     reported_model: Option<String>,
     /// Over all attempts.
@@ -123,6 +125,7 @@ impl Session {
             active_at: at,
             progress_at: at,
             spec: None,
+            runner: None,
             vendor_id: None,
             reported_model: None,
             spent: Spend::default(),

@@ -43,6 +43,7 @@ impl Core {
             id,
             name: session.name.clone(),
             agent: session.agent.clone(),
+            runner: session.runner.as_deref().map(Into::into),
             status,
             phase,
             group: Group::of(status, phase),

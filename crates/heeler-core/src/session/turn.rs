@@ -188,6 +188,17 @@ impl Core {
         }
     }
 
+    /// Ends an attempt whose runner will never say that it has closed.
+    pub(crate) fn give_up_attempt(&mut self, id: SessionId, failure: Failure) {
+        if !self[id].has_ended() {
+            self.note(id, Note::Error(failure.message.clone()));
+            self.close(id, Ending::Failed(failure));
+        }
+        if self[id].stay.is_some() {
+            self.note_closed(id);
+        }
+    }
+
     /// Decides how the attempt ends. What follows from that waits until its processes are gone.
     pub(crate) fn close(&mut self, id: SessionId, ending: Ending) {
         let was_open = self[id].ending.is_none();
@@ -216,6 +227,7 @@ impl Core {
         let could_not_resume = matches!(&session.ending, Some(Ending::Failed(it)) if it.class == FailureClass::CannotResume)
             && session.spec.as_ref().is_some_and(|spec| matches!(spec.start, Start::Resume(_)));
         self.record_session(id, Event::Closed);
+        id.request().into_iter().for_each(|request| self.unwind_lease(request));
         let unheard = unheard.filter(|_| could_not_resume && !self.stopping);
         // A request that nobody has steered starts again through its run.
         let again = unheard.and_then(|text| match self.claimed_request(id) {

@@ -15,6 +15,8 @@ pub struct SessionView {
     pub id: SessionId,
     pub name: String,
     pub agent: String,
+    /// `None` on this machine.
+    pub runner: Option<String>,
     pub status: Status,
     /// Only while it runs.
     pub phase: Option<Phase>,

@@ -122,6 +122,7 @@ impl Core {
     /// Time that the machine slept is nobody's silence.
     pub(crate) fn excuse_silence(&mut self, slept: Duration) {
         self.excuse_oversight(slept);
+        self.renew_all();
         let now = self.now;
         for run in self.works.values_mut().filter_map(|work| work.run.as_mut()) {
             run.progress_at = now;
