@@ -10,5 +10,5 @@ mod pool;
 pub mod trace;
 pub mod worktree;
 
-pub use os::{Awake, free_memory, is_memory_critical, memory};
+pub use os::{Awake, free_memory, is_memory_critical, memory, until_removed};
 pub use pool::{Caller, Pool};

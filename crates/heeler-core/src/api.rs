@@ -22,6 +22,7 @@ use crate::oversight::Tiding;
 use crate::run::{Line, RequestFilter, RequestGroup, RequestView, RunState, RunView};
 use crate::session::SessionView;
 use crate::time::Time;
+use crate::upkeep;
 use crate::usage::Caps;
 
 pub trait Route: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
@@ -101,6 +102,9 @@ routes! {
     "hook.await": AwaitDecision => Option<Decision>,
     "away.set": SetAway => (),
     "trust.set": Trust => PathBuf,
+    "run.export": upkeep::ExportRun => upkeep::RunExport,
+    "store.sweep": upkeep::Sweep => upkeep::SweepView,
+    "store.backup": upkeep::BackUp => u64,
 }
 
 /// With this header, which holds a [`Stem`], a call that would be the user's is a guest's.

@@ -15,6 +15,7 @@ use crate::script::{Key, Program, Settlement, WorkflowRef};
 use crate::session::{Note, SessionView};
 use crate::table::Row;
 use crate::time::Time;
+use crate::upkeep::Remains;
 use crate::worktree::{Base, Task};
 use crate::{machine, work};
 
@@ -41,6 +42,8 @@ pub enum Event {
     Row(Row),
     /// Replaces the entry of the same episode.
     Notice(Box<Entry>),
+    /// Deletes the work's events and listings, those of these asks among them.
+    Forgotten(Owner, Vec<AskId>),
 }
 
 #[derive(Debug)]
@@ -48,6 +51,7 @@ pub enum Listing {
     Run(Box<RunView>),
     Session(Box<SessionView>),
     Ask(AskId, Owner),
+    Remains(Remains),
 }
 
 /// Each is safe to repeat, and recovery repeats those that may have been lost.
@@ -87,6 +91,8 @@ pub enum Effect {
     /// Ends the owner's processes and drops its environment. Answered by `Command::Retired`.
     Retire(Owner),
     Disconnect(TokenId),
+    /// Deletes what is past its retention, by way of `Command::Upkeep`.
+    Sweep,
     /// Answered by `Command::Delivered`.
     Deliver(Box<Push>),
 }

@@ -22,6 +22,7 @@ use crate::session::NewSession;
 use crate::session::watched::Sighting;
 use crate::settings::Settings;
 use crate::time::Time;
+use crate::upkeep::Step;
 use crate::worktree::Done;
 
 #[derive(Debug, Clone)]
@@ -97,6 +98,9 @@ pub enum Command {
     Report(Report),
     Sighted(Box<Sighting>),
     Retired(Owner),
+    Upkeep(Owner, Step),
+    /// A run's environment is gone, as it is when the store comes from a backup.
+    Stranded(RunId),
     Git(Owner, Done),
     Delivered(Ticket, Outcome),
     Probed(Reading),
@@ -111,8 +115,21 @@ impl Command {
             Self::StartRun(new) => Some(Owner::Run(new.id)),
             Self::StartSession(new) => Some(Owner::Session(new.id)),
             Self::Sighted(sighting) => Some(Owner::Session(sighting.session)),
+            Self::Upkeep(owner, _) => Some(*owner),
             _ => self.deed().owner(),
         }
+    }
+
+    /// It ends work or makes room, so it is worth the last of a disk.
+    pub fn relieves(&self) -> bool {
+        matches!(
+            self,
+            Self::PauseRun(_)
+                | Self::CancelRun(_)
+                | Self::Steer(_, Steer::Stop)
+                | Self::Stop
+                | Self::Intend(Deed::Sweep)
+        )
     }
 
     fn deed(&self) -> Deed {
@@ -149,6 +166,8 @@ impl Command {
             | Self::Report(_)
             | Self::Sighted(_)
             | Self::Retired(_)
+            | Self::Upkeep(..)
+            | Self::Stranded(_)
             | Self::Git(..)
             | Self::Delivered(..)
             | Self::Probed(_)
@@ -217,6 +236,8 @@ impl Core {
             Command::Report(report) => self.take_report(report),
             Command::Git(owner, done) => self.take_done(owner, done),
             Command::Sighted(sighting) => self.take_sighting(*sighting),
+            Command::Upkeep(owner, step) => self.take_step(owner, step)?,
+            Command::Stranded(run) => self.pause_stranded(run),
             Command::Retired(owner) => self.note_retired(owner),
             Command::Delivered(ticket, outcome) => self.outbox.settle(&ticket, outcome, self.now),
             Command::Probed(reading) => self.rules.read(reading, self.now),

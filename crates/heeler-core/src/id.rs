@@ -184,9 +184,15 @@ pub enum Owner {
     Session(Stem),
 }
 
+impl Owner {
+    pub fn stem(self) -> Stem {
+        let (Self::Run(RunId(stem)) | Self::Session(stem)) = self;
+        stem
+    }
+}
+
 impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (Self::Run(RunId(stem)) | Self::Session(stem)) = self;
-        stem.fmt(f)
+        self.stem().fmt(f)
     }
 }

@@ -31,6 +31,7 @@ pub mod table;
 pub mod text;
 pub mod time;
 mod timer;
+pub mod upkeep;
 pub mod usage;
 pub mod work;
 pub mod worktree;

@@ -29,6 +29,7 @@ impl Core {
         }
         self.recover_rehearsals();
         self.watch_holds();
+        self.schedule_sweep();
     }
 
     fn recover_session(&mut self, attempt: Attempt, held: bool) {
@@ -45,6 +46,17 @@ impl Core {
             self.order(attempt.session, order);
         }
         self.watch_session(attempt.session);
+    }
+
+    pub(crate) fn pause_stranded(&mut self, run: RunId) {
+        if self.run(run).is_some() {
+            self.pause(run, "its environment is gone, as after restoring a backup".into());
+        }
+    }
+
+    /// A run is under way, and no keeper is there to start the next daemon if this one dies.
+    pub fn waits_alone(&self) -> bool {
+        self.runs().any(|run| run.is_under_way()) && self.is_quiet()
     }
 
     pub(crate) fn stop_everything(&mut self) {

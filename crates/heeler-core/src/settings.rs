@@ -11,6 +11,7 @@ use crate::authority::Allowance;
 use crate::budget::Price;
 use crate::notice::Recipient;
 use crate::oversight::Tuning;
+use crate::upkeep::Retention;
 use crate::usage::{Caps, Usd};
 
 #[derive(Debug, Clone)]
@@ -44,6 +45,7 @@ pub struct Settings {
     pub allowance: Allowance,
     pub permission_tool: Option<Vec<String>>,
     pub oversight: Tuning,
+    pub retention: Retention,
     /// How long a push to a device waits while a person is at a screen.
     pub push_wait: Duration,
     pub channels: Vec<Recipient>,
@@ -88,6 +90,7 @@ impl Default for Settings {
             shield: true,
             permission_tool: None,
             oversight: Tuning::default(),
+            retention: Retention::default(),
             push_wait: Duration::from_secs(30),
             channels: Vec::new(),
             private: Vec::new(),

@@ -29,7 +29,8 @@ const LINGER: Duration = Duration::from_secs(5);
 /// 2. [`handle`](Core::handle) any number of commands, restoring first the work that they name.
 /// 3. [`take_batch`](Core::take_batch), commit it, and only then perform its effects, reply to
 ///    callers and read views. If the commit fails, drop the core and start again at 1.
-/// 4. Hand it [`Command::Tick`](crate::command::Command::Tick) at [`Core::next_deadline`].
+/// 4. Hand it [`Command::Tick`](crate::command::Command::Tick) at [`Core::next_deadline`], and at
+///    [`Core::next_sweep`].
 pub struct Core {
     pub(crate) settings: Settings,
     pub(crate) machine: Machine,
@@ -46,6 +47,8 @@ pub struct Core {
     /// Agents that memory can hold, those that wait on a person included.
     pub(crate) room: u32,
     pub(crate) grants: u64,
+    /// Work that the store holds only until this batch is committed.
+    pub(crate) forgotten: BTreeSet<Owner>,
     batch: Batch,
     /// Sessions whose listing is out of date.
     unlisted: BTreeSet<SessionId>,
@@ -57,6 +60,7 @@ impl Core {
         Self {
             room: settings.free_room,
             grants: 0,
+            forgotten: BTreeSet::new(),
             settings,
             machine: machine.into_iter().collect(),
             day,
@@ -75,6 +79,9 @@ impl Core {
 
     /// Takes in stored work, unless it is here already.
     pub fn restore(&mut self, work: Work, now: Time) {
+        if self.forgotten.contains(&work.owner) {
+            return;
+        }
         self.timers.set(Timer::Evict(work.owner), now + LINGER);
         self.works.entry(work.owner).or_insert(work);
     }
@@ -95,7 +102,7 @@ impl Core {
     }
 
     pub fn next_deadline(&self) -> Option<Time> {
-        self.timers.earliest()
+        self.timers.earliest_but(Timer::Sweep)
     }
 
     pub fn take_batch(&mut self) -> Batch {
@@ -112,6 +119,7 @@ impl Core {
         for session in mem::take(&mut self.unlisted) {
             self.batch.listings.push(Listing::Session(Box::new(self.view_of_session(session))));
         }
+        self.forgotten.clear();
         mem::take(&mut self.batch)
     }
 
@@ -161,7 +169,7 @@ impl Core {
     }
 
     /// Ancestors stay, as their descendants' spending counts against them.
-    fn is_live(&self, owner: Owner) -> bool {
+    pub(crate) fn is_live(&self, owner: Owner) -> bool {
         self.work(owner).is_some_and(|work| {
             work.is_busy()
                 || work.open_asks().next().is_some()
@@ -181,6 +189,7 @@ impl Core {
             return;
         }
         self.timers.set(Timer::Evict(owner), self.now + LINGER);
+        self.batch.listings.push(Listing::Remains(self[owner].remains(live)));
         if let Owner::Run(run) = owner {
             self.batch
                 .listings
@@ -188,9 +197,14 @@ impl Core {
         }
     }
 
+    /// It or a descendant has changed since the last batch was taken.
+    pub(crate) fn is_in_batch(&self, owner: Owner) -> bool {
+        self.batch.changed.iter().any(|it| self.lineage(*it).contains(&owner))
+    }
+
     pub(crate) fn evict(&mut self, owner: Owner) {
         let Some(work) = self.work(owner) else { return };
-        if work.retiring || self.batch.changed.iter().any(|it| self.lineage(*it).contains(&owner)) {
+        if work.retiring || self.is_in_batch(owner) {
             self.timers.set(Timer::Evict(owner), self.now + LINGER);
         } else if !self.is_live(owner) {
             self.works.remove(&owner);

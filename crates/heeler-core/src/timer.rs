@@ -25,6 +25,7 @@ pub(crate) enum Timer {
     /// The earliest of the rules' and the outbox's own.
     Oversight,
     Heartbeats,
+    Sweep,
 }
 
 pub(crate) struct Timers<T = Timer> {
@@ -62,6 +63,14 @@ impl<T: Copy + Ord> Timers<T> {
         self.in_order.first().map(|(deadline, _)| *deadline)
     }
 
+    pub fn earliest_but(&self, timer: T) -> Option<Time> {
+        self.in_order.iter().find(|(_, it)| *it != timer).map(|(deadline, _)| *deadline)
+    }
+
+    pub fn deadline(&self, timer: T) -> Option<Time> {
+        self.deadlines.get(&timer).copied()
+    }
+
     pub fn pop_due(&mut self, now: Time) -> Option<T> {
         let &(_, timer) = self.in_order.first().filter(|(deadline, _)| *deadline <= now)?;
         self.clear(timer);
@@ -84,6 +93,7 @@ impl Core {
                 Timer::Hold => self.watch_holds(),
                 Timer::Oversight => self.rules.wake(self.now),
                 Timer::Heartbeats => self.send_heartbeats(),
+                Timer::Sweep => self.begin_sweep(),
                 Timer::Evict(owner) => self.evict(owner),
             }
         }

@@ -19,6 +19,7 @@ use crate::run::{self, Run};
 use crate::session::{self, Session};
 use crate::text::Secrets;
 use crate::time::Time;
+use crate::upkeep;
 use crate::usage::Caps;
 use crate::worktree::{self, Isolation, Worktrees};
 
@@ -45,6 +46,10 @@ pub struct Work {
     pub(crate) owner: Owner,
     pub(crate) charter: Arc<Charter>,
     pub(crate) started_at: Time,
+    /// Upkeep is no change.
+    pub(crate) changed_at: Time,
+    /// How far its commits are on their way out.
+    pub(crate) upkeep: Option<upkeep::Event>,
     /// With what its descendants have spent.
     pub(crate) spent: Spend,
     /// The highest share of its caps that a background session has been told of.
@@ -88,6 +93,7 @@ pub enum Event {
     Run(run::Event),
     Worktrees(worktree::Event),
     Session(SessionId, session::Event),
+    Upkeep(upkeep::Event),
 }
 
 impl From<run::Event> for Event {
@@ -102,6 +108,8 @@ impl Work {
             owner,
             charter: charter.clone(),
             started_at: at,
+            changed_at: at,
+            upkeep: None,
             spent: Spend::default(),
             told: None,
             rules: Vec::new(),
@@ -168,7 +176,9 @@ impl Work {
             },
             Event::Worktrees(event) => self.worktrees.apply(event),
             Event::Session(id, event) => self.apply_to_session(*id, event, at),
+            Event::Upkeep(event) => return self.upkeep = Some(*event),
         }
+        self.changed_at = self.changed_at.max(at);
     }
 
     fn apply_to_session(&mut self, id: SessionId, event: &session::Event, at: Time) {
@@ -300,6 +310,11 @@ impl Core {
             work.retiring = false;
             self.redraw(owner);
         }
+    }
+
+    /// Its processes are being ended.
+    pub fn is_retiring(&self, owner: Owner) -> bool {
+        self.work(owner).is_some_and(|work| work.retiring)
     }
 
     /// The machine should stay awake.

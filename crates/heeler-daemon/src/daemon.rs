@@ -10,7 +10,7 @@ use heeler_core::api::Environment;
 use heeler_core::authority::Principal;
 use heeler_core::id::{Owner, RunId, TokenId};
 use heeler_core::notice::{Outcome, RecipientId};
-use heeler_core::refusal::Refusal;
+use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::sync::watch;
@@ -34,6 +34,8 @@ pub struct Daemon {
     pub(crate) transcripts: Transcripts,
     pub(crate) controls: Controls,
     pub(crate) signals: Signals,
+    /// Held for the length of a sweep.
+    pub(crate) sweeping: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Clone)]
@@ -93,9 +95,12 @@ impl Daemon {
     ) -> Result<T, Refusal> {
         loop {
             let mut changes = self.changes(owner);
-            match self.mailbox.read_work(owner, ready.clone()).await? {
-                Some(value) => return Ok(value),
-                None => changes.next().await,
+            let ready = ready.clone();
+            let read = move |core: &Core| (ready(core), core.work(owner).is_some());
+            match self.mailbox.read_work(owner, read).await? {
+                (Some(value), _) => return Ok(value),
+                (None, true) => changes.next().await,
+                (None, false) => return Err(Code::NotFound.because(format!("{owner} was deleted"))),
             }
         }
     }

@@ -14,9 +14,11 @@ mod post;
 mod probe;
 mod serve;
 mod transcript;
+mod upkeep;
 
 pub use config::tuning;
 pub use daemon::Daemon;
 pub use serve::serve;
+pub use upkeep::restore;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

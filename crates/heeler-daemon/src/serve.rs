@@ -1,12 +1,12 @@
 //! A daemon's life, from taking the home's lock to giving it up.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use heeler_agents::Pool;
+use heeler_agents::{Pool, until_removed};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::{Home, SocketPath};
 use heeler_store::Store;
@@ -19,11 +19,11 @@ use crate::daemon::{Daemon, Signals};
 use crate::engine::{Engine, Mailbox, World};
 use crate::post::{Post, Postman};
 use crate::transcript::Transcripts;
+use crate::upkeep::log_to_file;
 use crate::{VERSION, api, listen, probe};
 
 /// For replies and last updates to reach their clients.
 const FAREWELL: Duration = Duration::from_millis(300);
-const HOME_CHECK: Duration = Duration::from_secs(5);
 
 /// Returns when the daemon is told to stop, and at once if the home has a daemon already.
 pub fn serve(home: Home) -> Result<(), Refusal> {
@@ -65,7 +65,7 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
         }
     };
     let heeler = std::env::current_exe().map_err(unusable)?;
-    let (pool, held) = Pool::start(home.clone(), heeler, report).await.map_err(unusable)?;
+    let (pool, held) = Pool::start(home.clone(), heeler.clone(), report).await.map_err(unusable)?;
     let (post, errands) = Post::new();
     let daemon = Daemon {
         home: home.clone(),
@@ -77,8 +77,10 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
         transcripts,
         controls: Default::default(),
         signals: Signals::new(),
+        sweeping: Default::default(),
     };
-    let engine = Engine::restore(store, config.settings(home), World::new(daemon.clone()))?;
+    let world = World::new(daemon.clone(), heeler);
+    let engine = Engine::restore(store, config.settings(home), world)?;
     let engine = engine.spawn(messages, held).map_err(unusable)?;
 
     Postman::start(daemon.clone(), errands).await.map_err(unusable)?;
@@ -87,9 +89,10 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     tracing::info!("heeler {VERSION} serves on {address}");
     tokio::spawn(probe::watch(daemon.clone()));
     let server = tokio::spawn(api::serve(daemon.clone(), socket, network));
+    let holds_home = || home.last_daemon() == Some(std::process::id());
     tokio::select! {
         () = daemon.signals.exit.cancelled() => {}
-        () = home_is_gone(home) => daemon.pool.end_all().await,
+        () = until_removed(&home.state, holds_home) => daemon.pool.end_all().await,
     }
     fs::remove_file(home.socket()).ok();
     tokio::time::timeout(FAREWELL, server).await.ok();
@@ -105,24 +108,6 @@ fn bind(home: &Home) -> io::Result<UnixListener> {
     let listener = UnixListener::bind(socket.path())?;
     fs::set_permissions(home.socket(), fs::Permissions::from_mode(0o600))?;
     Ok(listener)
-}
-
-/// Until now, standard error went to the client that waits for the daemon to start.
-fn log_to_file(home: &Home) -> io::Result<()> {
-    let log = File::options()
-        .create(true)
-        .append(true)
-        .open(home.log())
-        .or_else(|_| File::create("/dev/null"))?;
-    rustix::stdio::dup2_stderr(&log)?;
-    tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false).init();
-    Ok(())
-}
-
-async fn home_is_gone(home: &Home) {
-    while home.last_daemon() == Some(std::process::id()) {
-        tokio::time::sleep(HOME_CHECK).await;
-    }
 }
 
 fn unusable(home: &Home, error: &io::Error) -> Refusal {

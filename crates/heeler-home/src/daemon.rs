@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use crate::Home;
 
@@ -36,6 +37,11 @@ impl Home {
     /// Blocks until no daemon holds the lock.
     pub fn wait_for_exit(&self) -> io::Result<()> {
         File::open(self.lock_file())?.lock_shared()
+    }
+
+    /// When the lock was last taken, by the clock that dates files.
+    pub fn locked_at(&self) -> io::Result<SystemTime> {
+        self.lock_file().metadata()?.modified()
     }
 
     /// The process that last took the lock. It may have ended since.

@@ -10,7 +10,7 @@ CREATE INDEX events_by_owner ON events (owner);
 -- Owners that a starting daemon restores.
 CREATE TABLE live (owner TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
--- Every run, session and ask, to list and find them without reading events.
+-- Every run, session and ask, to list and find them without reading events, and what a sweep must know of each owner.
 CREATE TABLE listings (
     seq   INTEGER PRIMARY KEY,
     kind  TEXT NOT NULL,

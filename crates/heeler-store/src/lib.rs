@@ -1,9 +1,11 @@
 //! The store: one SQLite file of events, and of the listings derived from them.
 
+mod backup;
 mod column;
 mod notice;
 mod open;
 mod read;
+mod upkeep;
 mod write;
 
 use std::path::PathBuf;
@@ -23,6 +25,7 @@ pub enum Kind {
     Run,
     Session,
     Ask,
+    Remains,
 }
 
 impl Kind {
@@ -31,6 +34,7 @@ impl Kind {
             Self::Run => "run",
             Self::Session => "session",
             Self::Ask => "ask",
+            Self::Remains => "remains",
         }
     }
 }

@@ -15,6 +15,9 @@ const STEPS: &[M] = &[M::up(include_str!("../migrations/1.sql"))];
 /// A larger store would delay the start; its damage is refused where it is met.
 const LARGEST_CHECKED_PAGES: u64 = 2048;
 
+/// One large commit must not keep its room for ever.
+const LARGEST_IDLE_LOG: u32 = 16 << 20;
+
 impl Store {
     pub fn open(path: &Path) -> Result<Self, Refusal> {
         let connection = Connection::open(path).map_err(|error| refusal(path, &error))?;
@@ -25,6 +28,10 @@ impl Store {
             return Err(Code::Store
                 .because(format!("the store {path} has format {version}, from a newer heeler; this one knows {known}"))
                 .hint("upgrade heeler; the store is left as it is"));
+        }
+        if version == 0 {
+            // Only an empty file can be made one that shrinks.
+            store.with(|it| it.pragma_update(None, "auto_vacuum", "INCREMENTAL"))?;
         }
         store.with(make_durable)?;
         Migrations::from_slice(STEPS).to_latest(&mut store.connection).map_err(
@@ -59,6 +66,7 @@ fn make_durable(connection: &Connection) -> rusqlite::Result<()> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "FULL")?;
+    connection.pragma_update(None, "journal_size_limit", LARGEST_IDLE_LOG)?;
     // Without it, macOS leaves a synced write in the drive's cache.
     connection.pragma_update(None, "fullfsync", true)
 }

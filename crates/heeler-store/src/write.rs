@@ -74,6 +74,7 @@ fn append(connection: &Connection, at: Time, event: &Event) -> rusqlite::Result<
             "INSERT OR REPLACE INTO notices VALUES (?, ?, ?, ?)",
             params![entry.episode, entry.id().to_string(), entry.is_live(), AsJson(entry)],
         ),
+        Event::Forgotten(owner, asks) => crate::upkeep::forget(connection, *owner, asks),
         Event::Audit(entry) => {
             run(connection, "INSERT INTO audit (body) VALUES (?)", params![AsJson(entry)])
         }
@@ -84,6 +85,7 @@ fn list(connection: &Connection, listing: &Listing) -> rusqlite::Result<()> {
     let (kind, id, owner, view): (_, _, _, &dyn ToSql) = match listing {
         Listing::Run(run) => (Kind::Run, run.id.to_string(), Owner::Run(run.id), &AsJson(run)),
         Listing::Session(it) => (Kind::Session, it.id.to_string(), it.id.owner(), &AsJson(it)),
+        Listing::Remains(it) => (Kind::Remains, it.owner.to_string(), it.owner, &AsJson(it)),
         Listing::Ask(id, owner) => (Kind::Ask, id.to_string(), *owner, &rusqlite::types::Null),
     };
     run(

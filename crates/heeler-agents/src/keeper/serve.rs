@@ -19,9 +19,6 @@ use super::tree::Tree;
 use super::{Ending, Exit, Folder, Job, Revival};
 use crate::os;
 
-/// How often to see whether the home is still there. A watch would be exact, but a user has only
-/// 128 inotify instances for all their programs.
-const ROUND: Duration = Duration::from_secs(2);
 /// How soon to try again for a daemon, or for room on the disk.
 const RETRY: Duration = Duration::from_millis(250);
 
@@ -37,6 +34,7 @@ struct Keeper {
     spool: Writer,
     agent: Option<Agent>,
     tree: Tree,
+    /// Only while the daemon cannot be heard. Otherwise that watches the home for all keepers.
     next_round: Instant,
     is_ending: Arc<AtomicBool>,
     /// Readable after a signal.
@@ -93,7 +91,7 @@ impl Keeper {
             last_input: 0,
             spool,
             agent: agent.ok(),
-            next_round: Instant::now() + ROUND,
+            next_round: Instant::now(),
             is_ending,
             signals,
         })
@@ -188,23 +186,22 @@ impl Keeper {
 
     fn wait(&self) {
         let mut interests = vec![PollFd::new(&self.signals, PollFlags::IN)];
-        let mut timeout = self.next_round.saturating_duration_since(Instant::now());
-        if self.spool.is_behind() {
-            timeout = timeout.min(RETRY);
-        } else {
+        let is_trying = self.daemon.is_none() || self.spool.is_behind();
+        let timeout = Timespec::try_from(RETRY).ok().filter(|_| is_trying);
+        if !self.spool.is_behind() {
             let socket = self.daemon.as_ref().map_or(self.listener.as_fd(), AsFd::as_fd);
             interests.push(PollFd::from_borrowed_fd(socket, PollFlags::IN));
             interests.extend(self.agent.iter().flat_map(Agent::interests));
         }
         // Every read and write that follows is safe to try, whatever ended the wait.
-        rustix::event::poll(&mut interests, Timespec::try_from(timeout).ok().as_ref()).ok();
+        rustix::event::poll(&mut interests, timeout.as_ref()).ok();
     }
 
     fn make_round(&mut self) {
-        if Instant::now() < self.next_round {
+        if Instant::now() < self.next_round || self.daemon.is_some() && !self.spool.is_behind() {
             return;
         }
-        self.next_round = Instant::now() + if self.daemon.is_some() { ROUND } else { RETRY };
+        self.next_round = Instant::now() + RETRY;
         if self.folder.spool().try_exists().is_ok_and(|exists| !exists) {
             self.is_ending.store(true, Ordering::Relaxed);
         } else if self.daemon.is_none() && self.tree.daemon.is_none() {

@@ -148,6 +148,15 @@ impl Folders {
         inotify::add_watch(&self.0, folder, WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO).ok();
     }
 
+    /// Also wakes when it loses an entry, or when it or a folder above it is moved.
+    pub fn add_for_removal(&self, folder: &Path) -> io::Result<()> {
+        for above in folder.ancestors().skip(1) {
+            inotify::add_watch(&self.0, above, WatchFlags::MOVE_SELF).ok();
+        }
+        let loss = WatchFlags::DELETE | WatchFlags::MOVE | WatchFlags::MOVE_SELF;
+        Ok(inotify::add_watch(&self.0, folder, loss).map(drop)?)
+    }
+
     pub async fn changed(&self) -> io::Result<()> {
         let read = |events: &OwnedFd| Ok(rustix::io::read(events, &mut [0; 4096])?);
         self.0.async_io(Interest::READABLE, read).await.map(drop)

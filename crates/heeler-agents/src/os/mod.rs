@@ -5,6 +5,7 @@ mod awake;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+mod removal;
 #[cfg(target_os = "linux")]
 mod shield;
 
@@ -20,6 +21,7 @@ pub use awake::Awake;
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use portable::*;
+pub use removal::until_removed;
 #[cfg(target_os = "linux")]
 pub(crate) use shield::shield;
 

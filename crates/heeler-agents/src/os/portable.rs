@@ -95,6 +95,10 @@ impl Folders {
 
     pub fn add(&self, _folder: &std::path::Path) {}
 
+    pub fn add_for_removal(&self, _folder: &std::path::Path) -> io::Result<()> {
+        Ok(())
+    }
+
     pub async fn changed(&self) -> io::Result<()> {
         tokio::time::sleep(super::POLL).await;
         Ok(())

@@ -13,6 +13,10 @@ impl Bin {
         Self(worktrees.join(".bin"))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
     pub(super) fn take(&self, directory: &Path) -> Result<()> {
         if !directory.exists() {
             return Ok(());

@@ -92,8 +92,14 @@ impl Repository<'_> {
         }
         remove(&self.0.folder)?;
         Bin::new(self.0.worktrees()).empty();
-        let list = self.git(&["for-each-ref", "--format=delete %(refname)", &self.namespace()]);
-        self.git(&["update-ref", "--stdin"]).input(list.run()?).run().map(drop)
+        // The checkout may be gone by now, and even the whole repository.
+        let shared = &self.0.checkout.common_directory;
+        if !shared.exists() {
+            return Ok(());
+        }
+        let git = |arguments: &[&str]| Git::around(shared, arguments).env("GIT_DIR", shared);
+        let list = git(&["for-each-ref", "--format=delete %(refname)", &self.namespace()]);
+        git(&["update-ref", "--stdin"]).input(list.run()?).run().map(drop)
     }
 }
 

@@ -69,6 +69,13 @@ pub(crate) struct Apply {
 }
 
 impl Apply {
+    pub fn applied_patches(&self) -> usize {
+        match &self.tried {
+            Some((landing, Outcome::Applied)) => landing.change.patches as usize,
+            _ => 0,
+        }
+    }
+
     pub fn apply(&mut self, event: &Event) {
         match event {
             Event::Combined(result) => {

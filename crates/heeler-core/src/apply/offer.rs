@@ -91,6 +91,7 @@ impl Core {
 
     fn check_at_rest(&self, owner: Owner) -> Result<(), Refusal> {
         let work = &self[owner];
+        work.check_not_expired()?;
         if work.run.as_ref().is_some_and(|run| !run.is_over()) {
             let refusal = Code::WrongState.because(format!("run {owner} has not ended"));
             return Err(refusal.hint(format!("let it finish, or end it: heeler cancel {owner}")));
@@ -155,9 +156,17 @@ impl Work {
         !self.awaits_git() || self.run.as_ref().is_some_and(|run| run.is_under_way())
     }
 
-    pub(crate) fn check_not_discarded(&self) -> Result<(), Refusal> {
+    pub(crate) fn check_has_commits(&self) -> Result<(), Refusal> {
         if self.worktrees.apply.is_discarded {
             let cause = format!("the worktrees of {} were discarded, which is final", self.owner);
+            return Err(Code::WrongState.because(cause).hint("start anew"));
+        }
+        self.check_not_expired()
+    }
+
+    pub fn check_not_expired(&self) -> Result<(), Refusal> {
+        if self.upkeep.is_some() && !self.worktrees.apply.is_discarded {
+            let cause = format!("the commits of {} were deleted, past their retention", self.owner);
             return Err(Code::WrongState.because(cause).hint("start anew"));
         }
         Ok(())

@@ -36,6 +36,10 @@ pub enum Deed {
     /// Tell the rules what a session or a workspace does.
     Report,
     StopDaemon,
+    /// Delete what is past a retention.
+    Sweep,
+    Export(Owner),
+    BackUp,
     /// What only heeler's own parts tell the core.
     Drive,
 }
@@ -47,6 +51,7 @@ impl Deed {
             Self::Control(owner)
             | Self::Decide(owner, _)
             | Self::Apply(owner)
+            | Self::Export(owner)
             | Self::RevokeRule(owner) => Some(owner),
             _ => None,
         }
@@ -71,6 +76,9 @@ impl Deed {
             Self::ManageNotices => "change who is told what",
             Self::Report => "report on a session",
             Self::StopDaemon => "stop the daemon",
+            Self::Sweep => "delete old work",
+            Self::Export(_) => "export a run",
+            Self::BackUp => "back the store up",
             Self::Drive => "speak for heeler",
         }
     }
@@ -89,6 +97,8 @@ impl Core {
         let has = |needed| by.authority() >= needed;
         let allowed = match (deed, by) {
             (Deed::Drive, _) => by == Principal::System,
+            // It writes a file of the caller's choice on this machine.
+            (Deed::BackUp, _) => by == Principal::User,
             _ if !self.stands(by) => false,
             (Deed::Enter, _) => true,
             // A process that outlives its work speaks for nobody.
@@ -115,7 +125,7 @@ impl Core {
             _ if only_devices => {
                 "the config leaves this to devices: use one that is paired, or a token"
             }
-            Principal::Remote { .. } => "use a token with a wider scope",
+            Principal::Remote { .. } if deed != Deed::BackUp => "use a token with a wider scope",
             _ => "only the user can, from a terminal of their own",
         };
         Err(Code::Forbidden.because(format!("{by} may not {}", deed.in_words())).hint(hint))

@@ -50,6 +50,7 @@ impl Core {
         self.room = settings.free_room.saturating_add(self.load().all);
         (self.settings, self.may_admit) = (settings, true);
         self.follow_settings();
+        self.schedule_sweep();
     }
 
     fn load(&self) -> Load {

@@ -7,6 +7,7 @@ mod answer;
 mod call;
 mod end;
 mod event;
+mod export;
 mod lease;
 mod page;
 pub(crate) mod prompt;
@@ -38,6 +39,7 @@ use crate::json::{self, Json};
 use crate::oversight::looping::Detector;
 use crate::script::{Items, Key, Reading, Settlement, Workflow};
 use crate::time::{Stopwatch, Time};
+use crate::upkeep::Unfinished;
 use crate::usage::Caps;
 
 /// What a run executes.
@@ -230,6 +232,16 @@ impl Run {
     pub(crate) fn has_answered(&self, number: u32) -> Option<bool> {
         let request = self.request(number);
         (request.pass == self.pass).then(|| request.outcome == Some(request::Outcome::Done))
+    }
+
+    pub(crate) fn unfinished(&self) -> Option<Unfinished> {
+        match &self.rest {
+            None => Some(Unfinished::Live),
+            Some(Rest::Paused(_)) => Some(Unfinished::Paused),
+            Some(Rest::Failed(_)) => Some(Unfinished::Failed),
+            Some(Rest::Finished(_)) => (self.counts.failed > 0).then_some(Unfinished::Failed),
+            Some(Rest::Cancelled(_)) => None,
+        }
     }
 
     pub(crate) fn is_over(&self) -> bool {

@@ -148,7 +148,7 @@ impl Core {
         check(&new.limits)?;
         self.check_terms(new.run, new.workflow.is_some(), by)?;
         let (id, run, caps) = (new.run, &self[new.run], &self[Owner::Run(new.run)].charter.caps);
-        self[Owner::Run(id)].check_not_discarded()?;
+        self[Owner::Run(id)].check_has_commits()?;
         let wanted = override_caps(caps, &new.limits.caps);
         let raises =
             wanted.within(caps) != wanted || new.limits.max_agents > Some(run.plan.max_agents);

@@ -21,7 +21,7 @@ impl Core {
     /// It is ending, and its processes are not gone yet.
     pub fn is_closing(&self, id: SessionId) -> bool {
         self.session(id).is_some_and(|it| it.ending.is_some() && it.stay.is_some())
-            || self.work(id.owner()).is_some_and(|work| work.retiring)
+            || self.is_retiring(id.owner())
     }
 
     pub(crate) fn view_of_session(&self, id: SessionId) -> SessionView {

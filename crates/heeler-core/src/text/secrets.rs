@@ -63,7 +63,7 @@ impl Secrets {
     }
 
     /// Adds the other's values, and keeps the newest.
-    pub(crate) fn learn(&mut self, other: &Self) {
+    pub fn learn(&mut self, other: &Self) {
         self.values.retain(|value| !other.values.contains(value));
         self.values.extend_from_slice(&other.values);
         self.values.drain(..self.values.len().saturating_sub(MOST_LEARNED));

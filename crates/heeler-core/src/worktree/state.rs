@@ -161,6 +161,11 @@ impl Worktrees {
         self.leases.get(&session).is_some_and(|lease| lease.start.is_none())
     }
 
+    /// One is held, or could not all be committed.
+    pub fn keeps_a_directory(&self) -> bool {
+        self.slots as usize > self.vacancies.len()
+    }
+
     pub fn has_leases(&self) -> bool {
         !self.leases.is_empty()
     }

@@ -126,9 +126,9 @@ impl Daemon {
         let owner = self.find_owner(&selection.id).await?;
         let read = self.until(owner, move |core| {
             let work = core.work(owner).filter(|work| work.is_reviewable())?;
-            Some((work.charter().clone(), work.patches()))
+            Some(work.check_not_expired().map(|()| (work.charter().clone(), work.patches())))
         });
-        let (charter, patches) = read.await?;
+        let (charter, patches) = read.await??;
         let base = charter.isolation.base().cloned().map_err(|why| Refusal {
             message: format!("{owner} has no changes to review: {why}"),
             ..why

@@ -29,11 +29,7 @@ impl Handle for DaemonStatus {
 impl Handle for StopDaemon {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<(), Refusal> {
         let command = if self.handover { Command::Intend(Deed::Start) } else { Command::Stop };
-        match daemon.mailbox.command(by, command).await {
-            // The user can stop agents even while nothing can be stored.
-            Err(refusal) if refusal.code == Code::Store && by == Principal::User => {}
-            result => result?,
-        }
+        daemon.command_even_if_full(by, command).await?;
         let daemon = daemon.clone();
         // On a task of its own, so that a client that hangs up does not leave it half done.
         let stop = tokio::spawn(async move {

@@ -20,6 +20,7 @@ mod run;
 mod saved;
 mod session;
 mod site;
+mod upkeep;
 mod watch;
 
 use axum::body::Bytes;
@@ -115,6 +116,9 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::AwaitDecision>())
         .merge(route::<api::SetAway>())
         .merge(route::<api::Trust>())
+        .merge(route::<heeler_core::upkeep::ExportRun>())
+        .merge(route::<heeler_core::upkeep::Sweep>())
+        .merge(route::<heeler_core::upkeep::BackUp>())
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))
         .route("/api/openapi.json", get(async || Json(heeler_core::openapi::document())))

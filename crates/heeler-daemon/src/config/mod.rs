@@ -7,6 +7,7 @@ mod live;
 mod mcp;
 mod push;
 mod repository;
+mod retention;
 mod setup;
 mod value;
 
@@ -47,6 +48,7 @@ pub struct Config {
     oversight: Tuning,
     limits: Limits,
     retry: Retry,
+    retention: retention::RetentionEntry,
     budget: Budget,
     prices: BTreeMap<String, Price>,
     tiers: BTreeMap<String, Tier>,
@@ -146,6 +148,7 @@ impl Config {
             permission_tool: self.permission_tool.clone(),
             channels: self.channels().named.iter().map(|(name, it)| it.recipient(name)).collect(),
             oversight: self.oversight.clone(),
+            retention: self.retention.retention(),
             private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
             utc_offset_seconds: jiff::tz::TimeZone::system()
                 .to_offset(jiff::Timestamp::now())

@@ -15,7 +15,9 @@ impl TryFrom<String> for Span {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let parsed = text.parse::<jiff::SignedDuration>().ok().filter(|span| span.is_positive());
+        let days = jiff::SpanRelativeTo::days_are_24_hours();
+        let parsed = text.parse().and_then(|it: jiff::Span| it.to_duration(days));
+        let parsed = parsed.ok().filter(|span| span.is_positive());
         let span = parsed.map(|span| Self(span.unsigned_abs()));
         span.ok_or_else(|| format!("`{text}` is no length of time, such as \"90s\" or \"2h\""))
     }

@@ -15,12 +15,12 @@ pub fn now() -> Time {
 pub struct Clock {
     wall: Time,
     steady: Instant,
-    retried: Instant,
+    retry_at: Instant,
 }
 
 impl Clock {
     pub fn new() -> Self {
-        Self { wall: now(), steady: Instant::now(), retried: Instant::now() }
+        Self { wall: now(), steady: Instant::now(), retry_at: Instant::now() }
     }
 
     /// How far the wall clock has run ahead since the last call, as it does while the machine sleeps.
@@ -32,10 +32,14 @@ impl Clock {
 
     /// Keeps a busy daemon from trying a full disk with every message.
     pub fn may_retry(&mut self) -> bool {
-        let due = self.retried.elapsed() >= RETRY_SPACING;
+        let due = Instant::now() >= self.retry_at;
         if due {
-            self.retried = Instant::now();
+            self.retry_at = Instant::now() + RETRY_SPACING;
         }
         due
+    }
+
+    pub fn retry_now(&mut self) {
+        self.retry_at = Instant::now();
     }
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc::Sender;
 
 use heeler_core::Core;
 use heeler_core::api::Environment;
-use heeler_core::authority::Principal;
+use heeler_core::authority::{Authority, Principal};
 use heeler_core::command::Command;
 use heeler_core::id::Owner;
 use heeler_core::refusal::{Code, Refusal};
@@ -45,7 +45,17 @@ impl Mailbox {
 
     /// Answers once the command's events are committed.
     pub async fn command(&self, by: Principal, command: Command) -> Result<(), Refusal> {
-        self.command_in(None, by, command).await
+        let relief =
+            (command.relieves() && by.authority() >= Authority::Manage).then(|| command.clone());
+        match (self.command_in(None, by, command).await, relief) {
+            (Err(refusal), Some(command)) if refusal.code == Code::Store => {
+                self.send(Message::Read(Box::new(Engine::draw_on_reserve)));
+                // Reads come after the commands of their batch, so this one needs the next.
+                self.read(|_| ()).await?;
+                self.command_in(None, by, command).await
+            }
+            (result, _) => result,
+        }
     }
 
     pub async fn command_in(

@@ -53,14 +53,19 @@ pub struct Engine {
 
 impl Engine {
     pub fn restore(store: Store, settings: Settings, world: World) -> Result<Self, Refusal> {
-        world.drop_stray_environments(&store.live_owners()?);
+        let live = store.live_owners()?;
+        world.drop_stray_environments(&live);
+        let stranded = live.into_iter().filter_map(|owner| match owner {
+            Owner::Run(run) if world.environment(owner).is_none() => Some(Command::Stranded(run)),
+            _ => None,
+        });
         Ok(Self {
+            own: stranded.collect(),
             core: restored_core(&store, settings, &world)?,
             store,
             store_error: None,
             world,
             clock: Clock::new(),
-            own: VecDeque::new(),
             unrepeatable: Vec::new(),
             replies: Vec::new(),
             reads: Vec::new(),
@@ -115,7 +120,8 @@ impl Engine {
         if self.store_error.is_some() {
             Some(STORE_RETRY)
         } else if self.own.is_empty() {
-            self.core.next_deadline().map(|deadline| deadline.since(now()).min(LONGEST_WAIT))
+            let deadline = self.core.next_deadline().map(|it| it.since(now()).min(LONGEST_WAIT));
+            deadline.into_iter().chain(self.core.next_sweep().map(|it| it.since(now()))).min()
         } else {
             Some(Duration::ZERO)
         }
@@ -187,9 +193,18 @@ impl Engine {
             });
     }
 
+    /// Gives the store some of the room that was set aside.
+    fn draw_on_reserve(&mut self) {
+        if self.store_error.is_some() {
+            self.world.reserve.draw();
+            self.clock.retry_now();
+        }
+    }
+
     fn probe_store(&mut self) {
         if self.store_error.is_some() && self.clock.may_retry() && self.store.probe().is_ok() {
             tracing::info!("the store can be written again");
+            self.world.reserve.fill();
             self.store_error = None;
             self.own = mem::take(&mut self.unrepeatable).into();
             self.own.push_back(Command::Recover { held: None });

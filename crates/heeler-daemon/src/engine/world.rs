@@ -1,6 +1,7 @@
 //! Performing the core's effects.
 
 use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 
 use heeler_agents::Awake;
 use heeler_core::api::{Environment, Place};
@@ -18,6 +19,7 @@ use tokio::runtime;
 
 use super::script::ScriptThread;
 use super::worktrees::{Worktrees, empty_bin};
+use crate::upkeep::{Reserve, Standby};
 use crate::{Daemon, permission_tool};
 
 const REMEMBERED_ENVIRONMENTS: usize = 64;
@@ -27,20 +29,28 @@ pub struct World {
     runtime: runtime::Handle,
     scripts: HashMap<RunId, ScriptThread>,
     awake: Option<Awake>,
+    heeler: PathBuf,
+    standby: Option<Standby>,
+    pub(super) reserve: Reserve,
     worktrees: Worktrees,
     /// Of the work that ended last, in memory only, for a client that has none to resume it with.
     environments: VecDeque<(Owner, Environment)>,
 }
 
 impl World {
-    pub fn new(daemon: Daemon) -> Self {
+    pub fn new(daemon: Daemon, heeler: PathBuf) -> Self {
         let runtime = runtime::Handle::current();
         empty_bin(&daemon.home.worktrees());
+        let reserve = Reserve::of(&daemon.home);
+        reserve.fill();
         Self {
             daemon,
             runtime,
             scripts: HashMap::new(),
             awake: None,
+            heeler,
+            standby: None,
+            reserve,
             worktrees: Worktrees::default(),
             environments: VecDeque::new(),
         }
@@ -65,6 +75,9 @@ impl World {
             batch.effects.into_iter().filter_map(|effect| self.perform_one(effect, core)).collect();
         if !batch.changed.is_empty() {
             self.awake = core.is_working().then(|| self.awake.take().unwrap_or_else(Awake::hold));
+            let begin =
+                || Standby::begin(self.daemon.home.clone(), self.heeler.clone(), &self.runtime);
+            self.standby = core.waits_alone().then(|| self.standby.take().unwrap_or_else(begin));
         }
         if !batch.changed.is_empty() || !batch.events.is_empty() {
             self.daemon.signals.anything.send_replace(());
@@ -99,6 +112,7 @@ impl World {
             Effect::Consult { owner, ask, or_deny } => self.consult(owner, *ask, or_deny, core),
             Effect::Retire(owner) => self.retire(owner),
             Effect::Deliver(push) => _ = self.runtime.spawn(self.daemon.clone().deliver(*push)),
+            Effect::Sweep => _ = self.runtime.spawn(self.daemon.clone().sweep_unasked()),
             Effect::Disconnect(token) => _ = self.daemon.signals.revoked.send(token),
         }
         None

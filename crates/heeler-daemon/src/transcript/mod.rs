@@ -9,12 +9,12 @@ mod writer;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
 
 use heeler_core::agent::{Report, SessionEvent};
-use heeler_core::id::SessionId;
+use heeler_core::id::{Owner, SessionId};
 use heeler_core::session::Note;
 use heeler_core::text::Secrets;
 use heeler_home::Home;
@@ -102,6 +102,23 @@ impl Transcripts {
         }
         let kept: usize = text.split_inclusive('\n').rev().take(lines).map(str::len).sum();
         Ok(text.split_off(text.len() - kept))
+    }
+
+    /// The sessions that have one.
+    pub fn stored(&self) -> HashMap<Owner, Vec<SessionId>> {
+        let files = fs::read_dir(self.home.transcripts()).into_iter().flatten().flatten();
+        let sessions = files.filter_map(|file| file.path().file_stem()?.to_str()?.parse().ok());
+        sessions.fold(HashMap::new(), |mut all, session: SessionId| {
+            all.entry(session.owner()).or_default().push(session);
+            all
+        })
+    }
+
+    /// Gives the size of one that nobody reads or writes, and unless it is a dry run deletes it.
+    pub fn remove(&self, session: SessionId, dry_run: bool) -> Option<u64> {
+        let (live, path) = (self.lock(), self.path(session));
+        let size = path.metadata().ok().filter(|_| !live.contains_key(&session))?.len();
+        (dry_run || fs::remove_file(path).is_ok()).then_some(size)
     }
 
     fn path(&self, session: SessionId) -> PathBuf {

@@ -35,6 +35,7 @@ impl Disk {
                 }
                 Event::Machine(event) => self.machine.push(event.clone()),
                 Event::Day(day) => self.day = *day,
+                Event::Forgotten(..) => unreachable!("nothing is swept"),
                 Event::Audit(_) | Event::Row(_) | Event::Notice(_) => {}
             }
         }

@@ -273,6 +273,7 @@ impl World {
             Effect::Note(..)
             | Effect::Load { .. }
             | Effect::Consult { .. }
+            | Effect::Sweep
             | Effect::Disconnect(_) => {}
         }
     }

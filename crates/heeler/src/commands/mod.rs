@@ -7,6 +7,7 @@ mod asks;
 mod attach;
 mod audit;
 mod away;
+mod backup;
 mod cancel;
 mod channel;
 mod check;
@@ -16,6 +17,8 @@ mod deny;
 mod devices;
 mod diff;
 mod discard;
+mod export;
+mod gc;
 mod handover;
 mod inbox;
 mod interrupt;
@@ -31,6 +34,7 @@ mod pause;
 mod rename;
 mod replay;
 mod report;
+mod restore;
 mod resume;
 mod retry;
 mod rules;
@@ -115,6 +119,10 @@ pub enum Command {
     Token(token::TokenArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
+    Gc(gc::GcArgs),
+    Export(export::ExportArgs),
+    Backup(backup::BackupArgs),
+    Restore(restore::RestoreArgs),
     Mcp(mcp::McpArgs),
     Openapi(openapi::OpenapiArgs),
     Daemon(daemon::DaemonArgs),
@@ -170,6 +178,10 @@ impl Command {
             Self::Token(args) => as_client(ui, args, token::cmd_token),
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),
+            Self::Gc(args) => as_client(ui, args, gc::cmd_gc),
+            Self::Export(args) => as_client(ui, args, export::cmd_export),
+            Self::Backup(args) => as_client(ui, args, backup::cmd_backup),
+            Self::Restore(args) => as_client(ui, args, restore::cmd_restore),
             Self::Mcp(args) => as_client(ui, args, mcp::cmd_mcp),
             Self::Openapi(args) => openapi::cmd_openapi(ui, args),
             Self::Daemon(args) => daemon::cmd_daemon(ui, args),

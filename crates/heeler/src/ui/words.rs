@@ -26,6 +26,14 @@ pub fn clock(time: Time) -> String {
     jiff::tz::TimeZone::system().to_datetime(time).strftime("%F %T").to_string()
 }
 
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}
+
 /// An enum by the name that it has in JSON.
 pub fn word(value: &impl Serialize) -> String {
     result_text(&Json::of(value))

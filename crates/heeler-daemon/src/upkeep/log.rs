@@ -1,0 +1,28 @@
+//! The daemon's log: its standard error, in a file of bounded size.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use heeler_home::Home;
+
+/// Past this, it replaces the one older log that is kept.
+const LARGEST_LOG: u64 = 4 << 20;
+
+/// Until now, standard error went to the client that waits for the daemon to start.
+pub fn log_to_file(home: &Home) -> io::Result<()> {
+    let path = home.log();
+    append_to(&path).or_else(|_| append_to(Path::new("/dev/null")))?;
+    let writer = move || {
+        if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+            fs::rename(&path, path.with_extension("log.1")).and_then(|()| append_to(&path)).ok();
+        }
+        io::stderr()
+    };
+    tracing_subscriber::fmt().with_writer(writer).log_internal_errors(false).init();
+    Ok(())
+}
+
+fn append_to(path: &Path) -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(File::options().create(true).append(true).open(path)?)?)
+}
