@@ -120,15 +120,11 @@ impl Command {
         }
     }
 
-    /// It ends work or makes room, so it is worth the last of a disk.
-    pub fn relieves(&self) -> bool {
+    /// It ends work, so it is worth the last of a disk.
+    pub fn ends_work(&self) -> bool {
         matches!(
             self,
-            Self::PauseRun(_)
-                | Self::CancelRun(_)
-                | Self::Steer(_, Steer::Stop)
-                | Self::Stop
-                | Self::Intend(Deed::Sweep)
+            Self::PauseRun(_) | Self::CancelRun(_) | Self::Steer(_, Steer::Stop) | Self::Stop
         )
     }
 

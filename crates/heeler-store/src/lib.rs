@@ -45,9 +45,11 @@ const MACHINE: &str = "";
 fn refusal(path: &std::path::Path, error: &rusqlite::Error) -> Refusal {
     let path = path.display();
     match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => Code::Store
-            .because(format!("the store {path} is damaged: {error}"))
-            .hint("it is left as it is; restore it from a backup, or move it away to start afresh"),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+            Code::Store.because(format!("the store {path} is damaged: {error}")).hint(
+                "it is left as it is; `heeler restore` a backup, or move it away to start afresh",
+            )
+        }
         Some(_) => Code::Store.because(format!("the store {path} cannot be used: {error}")).hint(
             "free some disk space, or check its permissions; work goes on once it can be written",
         ),

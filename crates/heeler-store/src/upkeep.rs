@@ -45,8 +45,10 @@ impl Store {
             let read = |name| connection.pragma_query_value(None, name, |row| row.get::<_, u64>(0));
             let before = read("page_count")?;
             connection.pragma(None, "incremental_vacuum", PAGES_AT_ONCE, |_| Ok(()))?;
-            connection.pragma(None, "wal_checkpoint", "PASSIVE", |_| Ok(()))?;
-            Ok((before - read("page_count")?) * read("page_size")?)
+            let cut = before - read("page_count")?;
+            // That moves the cut from the log to the file. On a full disk a later one does.
+            connection.pragma(None, "wal_checkpoint", "PASSIVE", |_| Ok(())).ok();
+            Ok(cut * read("page_size")?)
         })
     }
 }

@@ -115,6 +115,12 @@ impl Core {
         }
     }
 
+    /// The names of all tables of rows.
+    pub fn row_kinds() -> Vec<&'static str> {
+        let (mut rules, mut outbox) = (super::Rules::default(), crate::notice::Outbox::default());
+        rules.tables().into_iter().chain(outbox.tables()).map(|(name, _)| name).collect()
+    }
+
     fn tables(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Stored)> {
         self.rules.tables().into_iter().chain(self.outbox.tables())
     }

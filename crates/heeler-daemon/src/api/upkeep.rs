@@ -16,6 +16,10 @@ impl Handle for Sweep {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<SweepView, Refusal> {
         daemon.command_even_if_full(by, Command::Intend(Deed::Sweep)).await?;
         daemon.reconfigure()?;
+        if !self.dry_run {
+            // Deleting from the store takes room too. The sweep ends by setting it aside again.
+            daemon.mailbox.draw_on_reserve().await?;
+        }
         daemon.sweep(self).await
     }
 }

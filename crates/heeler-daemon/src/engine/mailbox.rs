@@ -46,16 +46,24 @@ impl Mailbox {
     /// Answers once the command's events are committed.
     pub async fn command(&self, by: Principal, command: Command) -> Result<(), Refusal> {
         let relief =
-            (command.relieves() && by.authority() >= Authority::Manage).then(|| command.clone());
+            (command.ends_work() && by.authority() >= Authority::Manage).then(|| command.clone());
         match (self.command_in(None, by, command).await, relief) {
             (Err(refusal), Some(command)) if refusal.code == Code::Store => {
-                self.send(Message::Read(Box::new(Engine::draw_on_reserve)));
-                // Reads come after the commands of their batch, so this one needs the next.
-                self.read(|_| ()).await?;
+                self.draw_on_reserve().await?;
                 self.command_in(None, by, command).await
             }
             (result, _) => result,
         }
+    }
+
+    /// Gives the disk some of the room that was set aside, and has the store tried again.
+    pub async fn draw_on_reserve(&self) -> Result<(), Refusal> {
+        self.inspect(|engine| {
+            engine.world.reserve.draw();
+            engine.clock.retry_now();
+            Ok(())
+        })
+        .await
     }
 
     pub async fn command_in(

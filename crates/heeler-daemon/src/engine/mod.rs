@@ -193,14 +193,6 @@ impl Engine {
             });
     }
 
-    /// Gives the store some of the room that was set aside.
-    fn draw_on_reserve(&mut self) {
-        if self.store_error.is_some() {
-            self.world.reserve.draw();
-            self.clock.retry_now();
-        }
-    }
-
     fn probe_store(&mut self) {
         if self.store_error.is_some() && self.clock.may_retry() && self.store.probe().is_ok() {
             tracing::info!("the store can be written again");

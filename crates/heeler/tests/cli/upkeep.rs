@@ -64,7 +64,7 @@ fn unfinished_work_stays_whole_and_goes_on() {
     home.await_field(&crashed, "status", "lost");
     let partly = run(&home, "return agent('ONCE a REFUSE no ;; ANSWER mended')", "", 3);
     let threw = run(&home, "await agent('ANSWER paid'); throw new Error('no')", "", 1);
-    let paused = run(&home, "await agent('one'); return agent('two')", "--max-agents 1", 4);
+    let paused = run(&home, "await agent('alpha'); return agent('beta')", "--max-agents 1", 4);
     let idle = home.begin("start hello");
     home.await_field(&idle, "phase", "idle");
 
@@ -75,7 +75,7 @@ fn unfinished_work_stays_whole_and_goes_on() {
     assert_eq!((&swept["kept"], transcripts(&home)), (&kept, before));
     home.heeler(&format!("resume {paused} --max-agents 2")).exits(0);
     home.heeler(&format!("resume {partly}")).exits(0).prints("mended");
-    assert_eq!(home.times_asked("one"), 1);
+    assert_eq!(home.times_asked("alpha"), 1);
 
     home.configure("[retention]\nfailures = '1ms'");
     assert_eq!(home.json(EVERYTHING)["kept"], json!({ &idle: "live" }));
