@@ -1,14 +1,18 @@
-// Times the panel: HEELER=target/release/heeler node tests/browser/timing.js [RUNS] [REQUESTS]
+// The part `panel` of scripts/bench: times the panel in a browser, and prints rows of its table.
 
 import { Home, launch, visit } from './rig.js'
 
-const [runs = 10_000, requests = 10_000] = process.argv.slice(2).map(Number)
-const CHANGES = 200
+const [RUNS, REQUESTS, CHANGES] = [10_000, 10_000, 100]
+
+const row = (work, milliseconds) => console.log(`| Panel: ${work} | ${Math.round(milliseconds)} ms |  |  |  |`)
 
 /** In the page. */
 async function startRuns([count, directory]) {
   const body = JSON.stringify({ name: 'plain', directory, agent: 'rehearsal' })
-  for (let started = 0; started < count; started++) await fetch('/api/saved.start', { method: 'POST', body })
+  const keepStarting = async () => {
+    while (count-- > 0) await fetch('/api/saved.start', { method: 'POST', body })
+  }
+  await Promise.all(Array.from({ length: 4 }, keepStarting))
 }
 
 /** In the page: from sending each rename until the document shows it. */
@@ -30,28 +34,28 @@ async function timeRenames([count, id]) {
 async function timeOpening(page, what, address) {
   await visit(page, address)
   const [load] = await page.evaluate(() => performance.getEntriesByType('navigation').map((it) => it.toJSON()))
-  const [served, shown] = [load.responseEnd - load.requestStart, load.domContentLoadedEventEnd].map(Math.round)
-  console.log(`${what}: served in ${served} ms, open in ${shown} ms, ${load.decodedBodySize} bytes of HTML`)
+  row(`opening ${what}`, load.domContentLoadedEventEnd)
 }
 
 const browser = await launch()
 const home = new Home(browser)
 try {
   await home.run('plain', 'return 1', '--agent', 'rehearsal')
-  const page = await home.open('/machine')
-  await page.evaluate(startRuns, [runs, home.work])
-  const body = `await Promise.all(Array.from({ length: ${requests} }, (_, n) => agent('item ' + n)))`
-  const wide = await home.run('wide', body, '--agent', 'rehearsal', '--max-agents', String(requests))
+  const page = await home.open('/settings')
+  await page.evaluate(startRuns, [RUNS, home.work])
+  const body = `await Promise.all(Array.from({ length: ${REQUESTS} }, (_, n) => agent('item ' + n)))`
+  const wide = await home.run('wide', body, '--agent', 'rehearsal', '--max-agents', String(REQUESTS))
   await home.heeler('wait', wide)
-  await timeOpening(page, `${requests} requests`, `/runs/${wide}`)
-  await visit(page, '/machine')
+  await timeOpening(page, 'a run of 10,000 requests', `/runs/${wide}`)
+  await visit(page, '/settings')
   await home.heeler('daemon', 'stop')
   const { id } = await home.heeler('start', 'ANSWER ready')
-  await timeOpening(page, `${runs} runs`, '/runs')
-  await timeOpening(page, `${requests} requests, from the store`, `/runs/${wide}`)
+  await timeOpening(page, 'the list of 10,000 runs', '/runs')
+  await timeOpening(page, 'that run, from the store', `/runs/${wide}`)
   await visit(page, '/sessions')
   const times = await page.evaluate(timeRenames, [CHANGES, id])
-  console.log(`a change: ${times[CHANGES / 2]} ms at the median, ${times[CHANGES * 0.99 - 1]} ms at p99`)
+  row('from a call to its change in the page, median', times[CHANGES / 2])
+  row('from a call to its change in the page, p99', times[CHANGES * 0.99 - 1])
 } finally {
   await home.close()
   await browser.close()

@@ -1,5 +1,4 @@
 use std::process::Command;
-use std::time::Instant;
 
 use heeler_core::api::Place;
 use heeler_core::apply::{Landing, Outcome};
@@ -167,35 +166,4 @@ fn nothing_is_written_over_an_ignored_file_or_through_a_link() {
     for path in ["../file", "/file", ".git/config", "a/.GIT/config"] {
         assert!(swap::check_path(rig.root(), path.as_ref()).is_err(), "{path}");
     }
-}
-
-#[test]
-#[ignore = "a benchmark; see docs/worktrees.md"]
-fn a_worktree_is_ready_in_half_the_time_of_git_worktree_add() {
-    const REQUESTS: u32 = 50;
-    const PLAIN: u32 = 5;
-    let files =
-        "for d in $(seq 200); do mkdir $d; for f in $(seq 100); do echo $d $f > $d/$f; done; done";
-    let rig = Rig::new(files, "");
-    let slot = Slot::new(&rig.base, 0);
-    let (mut reused, mut commits) = (std::time::Duration::ZERO, Vec::new());
-    for request in 1..=REQUESTS {
-        let began = Instant::now();
-        slot.reset(&rig.base.commit, false).unwrap();
-        reused += began.elapsed() / REQUESTS;
-        sh(&rig.base.worktree(0), &format!("echo changed > {request}/1; touch new"));
-        commits.extend(slot.commit(&rig.base.commit, "work").unwrap().commit);
-    }
-    let began = Instant::now();
-    slot.remove().unwrap();
-    Repository(&rig.base).merge_once(commits).unwrap();
-    println!("giving up the directory and combining: {:?}", began.elapsed());
-    let began = Instant::now();
-    sh(
-        rig.root(),
-        &format!("for n in $(seq {PLAIN}); do git worktree add -q --detach ../$n; done"),
-    );
-    let plain = began.elapsed() / PLAIN;
-    println!("heeler: {reused:?}; git worktree add: {plain:?}");
-    assert!(reused * 2 <= plain);
 }

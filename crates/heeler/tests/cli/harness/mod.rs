@@ -7,7 +7,7 @@ mod process;
 mod terminal;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
@@ -101,7 +101,7 @@ impl Home {
 
     /// Any program, in the working directory, with a cleared environment and heeler on `PATH`.
     pub fn program(&self, program: &str) -> Command {
-        let folder = Path::new(HEELER).parent().unwrap().display();
+        let folder = binary().parent().unwrap().display().to_string();
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path("")).stdin(Stdio::null());
         command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
@@ -115,7 +115,7 @@ impl Home {
 
     /// `line` is split as a shell would split it, and nothing in it is expanded.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.program(HEELER);
+        let mut command = self.program(binary().to_str().unwrap());
         command.args(shlex::split(line).expect("quotes are closed"));
         command
     }
@@ -216,6 +216,11 @@ impl Drop for Home {
             );
         }
     }
+}
+
+/// The one that was built with the tests, unless a benchmark is to measure another.
+pub fn binary() -> PathBuf {
+    std::env::var_os("HEELER").map_or(HEELER.into(), PathBuf::from)
 }
 
 pub fn id_of(view: &Value) -> String {
