@@ -14,6 +14,7 @@ mod value;
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
+use std::sync::LazyLock;
 
 use heeler_agents::{adapter, free_memory};
 use heeler_core::agent::Tier;
@@ -34,6 +35,10 @@ use value::{CapsEntry, Dollars, Origin, Span};
 
 /// What an agent's process and its commands usually take.
 const AGENT_BYTES: u64 = 300 << 20;
+
+static DEFAULTS: LazyLock<Config> = LazyLock::new(|| {
+    toml::from_str(include_str!("defaults.toml")).expect("tests load the defaults")
+});
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -112,11 +117,9 @@ pub fn tuning(home: &Home) -> Result<Tuning, Refusal> {
 impl Config {
     pub fn load(home: &Home) -> Result<Self, Refusal> {
         let mut config: Self = file::read(&home.config_file())?;
-        let defaults: Self =
-            toml::from_str(include_str!("defaults.toml")).expect("tests load the defaults");
-        config.prices = defaults.prices.into_iter().chain(config.prices).collect();
-        config.tiers = defaults.tiers.into_iter().chain(config.tiers).collect();
-        config.complete_agents(&defaults.agents, home)?;
+        config.prices = DEFAULTS.prices.clone().into_iter().chain(config.prices).collect();
+        config.tiers = DEFAULTS.tiers.clone().into_iter().chain(config.tiers).collect();
+        config.complete_agents(&DEFAULTS.agents, home)?;
         Ok(config)
     }
 
