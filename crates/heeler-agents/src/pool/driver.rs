@@ -31,6 +31,8 @@ pub enum Command {
 
 /// What a driver tells the roster.
 pub enum News {
+    /// The agent has spoken for the first time.
+    Started,
     /// The process must take no new attempts.
     Spent,
     /// A closed attempt needs nothing more of the process.
@@ -165,7 +167,9 @@ impl Driver {
     /// Sends what depends on the clock, and so cannot follow from the fold alone.
     fn act_on_state(&mut self) {
         let (now, has_failed) = (Instant::now(), self.conversation.has_failed());
-        self.start_deadline.take_if(|_| self.conversation.has_spoken());
+        if self.start_deadline.take_if(|_| self.conversation.has_spoken()).is_some() {
+            self.tell(News::Started);
+        }
         let is_mute = self.start_deadline.take_if(|deadline| *deadline <= now).is_some();
         if (is_mute || has_failed) && !std::mem::replace(&mut self.is_stopped, true) {
             self.link.stop();

@@ -23,6 +23,7 @@ pub struct Process {
     pub owner: Owner,
     pub folder: Folder,
     pub life: Life,
+    pub is_starting: bool,
     pub attempts: BTreeMap<Attempt, Stage>,
     /// What it was started for, while it can take more of the same.
     plan: Option<Plan>,
@@ -59,6 +60,7 @@ impl Process {
             owner: driver.link.tag.owner,
             folder: driver.link.folder.clone(),
             life: Life::Busy,
+            is_starting: true,
             attempts: stays.map(|(&attempt, stay)| (attempt, stage(stay.is_closing))).collect(),
             plan: plan.filter(|plan| plan.launch.reuse != Reuse::Never),
             served: 0,
@@ -114,6 +116,7 @@ impl Process {
 
     pub fn hear(&mut self, news: News, shared: &Shared) {
         match news {
+            News::Started => self.is_starting = false,
             News::Spent => self.plan = None,
             News::Released(attempt) => {
                 self.attempts.entry(attempt).and_modify(|stage| *stage = Stage::Released);

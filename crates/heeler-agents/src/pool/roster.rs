@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use heeler_core::agent::{Attempt, FailureClass, Order, Spec, Start};
 use heeler_core::id::Owner;
@@ -15,6 +16,9 @@ use super::process::{Life, Process, Stage};
 use super::{Shared, sleep_until};
 
 const MOST_IDLE: usize = 16;
+/// How long an attempt waits for a core to start its process on. A start that takes longer is
+/// waiting for something else, such as the network.
+const STAGGER_PATIENCE: Duration = Duration::from_secs(2);
 
 pub enum Call {
     Order(Attempt, Order),
@@ -36,6 +40,7 @@ pub struct Roster {
     /// Callers that wait for processes to be gone.
     ends: Vec<(Vec<u32>, oneshot::Sender<()>)>,
     is_stopping: bool,
+    cores: usize,
 }
 
 /// An attempt that has no process yet.
@@ -44,6 +49,8 @@ struct Waiting {
     spec: Arc<Spec>,
     plan: Plan,
     orders: Vec<Order>,
+    /// Until then it lets other processes start first.
+    yields_until: Option<Instant>,
 }
 
 impl Roster {
@@ -57,6 +64,7 @@ impl Roster {
             seen: HashMap::new(),
             ends: Vec::new(),
             is_stopping: false,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
         };
         for driver in adopted {
             let id = driver.id;
@@ -81,7 +89,8 @@ impl Roster {
         mut news: mpsc::UnboundedReceiver<(u32, News)>,
     ) {
         loop {
-            let deadline = self.end_unwanted();
+            let yielding = self.waiting.iter().filter_map(|it| it.yields_until).min();
+            let deadline = self.end_unwanted().into_iter().chain(yielding).min();
             tokio::select! {
                 // News first, so that no attempt is placed in a process that is known to be spent.
                 biased;
@@ -123,7 +132,16 @@ impl Roster {
         {
             let spec = Arc::clone(spec);
             match Plan::new(&self.shared, attempt.session.owner(), &spec) {
-                Ok(plan) => self.waiting.push(Waiting { attempt, spec, plan, orders: vec![order] }),
+                Ok(plan) => {
+                    let yields_until = Some(Instant::now() + STAGGER_PATIENCE);
+                    self.waiting.push(Waiting {
+                        attempt,
+                        spec,
+                        plan,
+                        orders: vec![order],
+                        yields_until,
+                    });
+                }
                 Err(failure) => self.shared.report_broke(attempt, failure),
             }
         }
@@ -131,7 +149,8 @@ impl Roster {
 
     fn place_waiting(&mut self) {
         let mut promised = BTreeSet::new();
-        for waiting in std::mem::take(&mut self.waiting) {
+        for mut waiting in std::mem::take(&mut self.waiting) {
+            waiting.yields_until.take_if(|until| *until <= Instant::now());
             let suited = || self.processes.iter().filter(|(_, it)| it.suits(&waiting.plan));
             if self.is_stopping || self.is_held_back(&waiting) {
                 self.waiting.push(waiting);
@@ -139,6 +158,11 @@ impl Roster {
                 self.place(id, waiting.attempt, waiting.orders);
             } else if suited().any(|(&id, it)| !it.has_open_attempt() && promised.insert(id)) {
                 // That one is about to be free, far sooner than a new one would be ready.
+                self.waiting.push(waiting);
+            } else if waiting.yields_until.is_some()
+                && suited().filter(|(_, it)| it.is_starting).count() >= self.cores
+            {
+                // Started all at once, each would be ready only when the last one is.
                 self.waiting.push(waiting);
             } else {
                 self.start_process(waiting);
@@ -154,7 +178,7 @@ impl Roster {
             || (matches!(spec.start, Start::Resume(_)) && self.processes.values().any(is_ending))
     }
 
-    fn start_process(&mut self, Waiting { attempt, spec, plan, orders }: Waiting) {
+    fn start_process(&mut self, Waiting { attempt, spec, plan, orders, .. }: Waiting) {
         let agent = spec.agent.name.clone();
         match plan.start(&self.shared) {
             Ok(mut link) => {
