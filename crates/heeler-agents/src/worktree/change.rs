@@ -7,7 +7,7 @@ use heeler_core::digest::Digest;
 use heeler_core::id::SessionId;
 use heeler_core::worktree::{Commit, Patch};
 
-use super::{Repository, Result, git};
+use super::{Git, Repository, Result, git};
 
 /// How the user departs from the usual patches.
 #[derive(Default)]
@@ -56,29 +56,49 @@ impl Repository<'_> {
     pub fn diff(&self, patches: &[Patch], choice: &Choice, by_request: bool) -> Result<DiffView> {
         let Change { hash, commit, files, conflicts, .. } = self.combine(patches, choice)?;
         let chosen: BTreeSet<_> = choice.among(patches).iter().map(|it| it.session).collect();
-        let view = |patch: &Patch| {
+        let view = |(patch, files): (&Patch, _)| {
             Ok(PatchView {
                 id: patch.session,
                 label: patch.name.clone(),
                 finished: patch.finished,
                 included: chosen.contains(&patch.session),
-                files: self.changed_files(&patch.from, &patch.to)?,
+                files,
                 commit: patch.to.clone(),
                 text: by_request.then(|| self.unified(&patch.from, &patch.to)).transpose()?,
             })
         };
-        let patches = patches.iter().map(view).collect::<Result<_>>()?;
+        let patches =
+            patches.iter().zip(self.files_of_each(patches)?).map(view).collect::<Result<_>>()?;
         let (text, base) = (self.unified(&self.0.commit, &commit)?, self.0.commit.clone());
         Ok(DiffView { hash, files, conflicts, patches, text, base, commit })
     }
 
+    fn diff_tree(&self, how: &[&str]) -> Git {
+        self.plain(&["diff-tree", "-r", "--ignore-submodules=all"]).args(how)
+    }
+
     fn compare(&self, how: &[&str], from: &str, to: &str) -> Result<Vec<u8>> {
-        self.plain(&["diff-tree", "-r", "--ignore-submodules=all"]).args(how).args([from, to]).run()
+        self.diff_tree(how).args([from, to]).run()
     }
 
     fn changed_files(&self, from: &Commit, to: &Commit) -> Result<Vec<String>> {
         let names = self.compare(&["--name-only", "-z"], &from.0, &to.0)?;
         Ok(git::fields(&names).map(git::text).collect())
+    }
+
+    /// With one git process for all.
+    fn files_of_each(&self, patches: &[Patch]) -> Result<Vec<Vec<String>>> {
+        let pairs: String = patches.iter().map(|it| format!("{} {}\n", it.to, it.from)).collect();
+        let output = self.diff_tree(&["--stdin", "--always", "--raw", "-z"]).input(pairs).run()?;
+        let (mut fields, mut lists) = (git::fields(&output), Vec::<Vec<_>>::new());
+        // A commit's id begins each patch, and a summary with a colon comes before each name.
+        while let Some(field) = fields.next() {
+            match lists.last_mut().filter(|_| field.starts_with(b":")) {
+                Some(files) => files.extend(fields.next().map(git::text)),
+                None => lists.push(Vec::new()),
+            }
+        }
+        Ok(lists)
     }
 
     fn unified(&self, from: &Commit, to: &Commit) -> Result<String> {

@@ -51,8 +51,10 @@ impl Repository<'_> {
         let diff = self.raw_diff(&now.tree, &merged.tree)?;
         let fields: Vec<_> = git::fields(&diff).collect();
         let edits = fields.chunks_exact(2).map(|pair| edit(&git::text(pair[0]), pair[1]));
-        let read = |object: &str| self.git(&["cat-file", "blob", object]).run();
-        self.swap().begin(&edits.collect::<Vec<_>>(), read, || self.touched_since(now))
+        let edits: Vec<_> = edits.collect();
+        let objects = edits.iter().filter_map(|edit| Some(&*edit.content.as_ref()?.1));
+        let objects: Vec<_> = objects.collect();
+        self.swap().begin(&edits, self.blobs(&objects), || self.touched_since(now))
     }
 
     /// On the commit that the user was at. Their uncommitted changes come along, in a commit of

@@ -5,6 +5,7 @@
 
 mod base;
 mod bin;
+mod blobs;
 mod change;
 mod git;
 mod land;

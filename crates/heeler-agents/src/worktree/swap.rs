@@ -77,11 +77,11 @@ impl Swap {
 
     /// Changes nothing in the checkout yet. Gives the paths where something that git ignores is in
     /// the way, or that were `touched` since the edits were worked out, and begins only if there
-    /// are none.
+    /// are none. `blobs` has the bytes of each edit that has a content.
     pub fn begin(
         &self,
         edits: &[Edit],
-        read: impl Fn(&str) -> Result<Vec<u8>>,
+        mut blobs: impl Iterator<Item = Result<Vec<u8>>>,
         touched: impl FnOnce() -> Result<Vec<PathBuf>>,
     ) -> Result<Vec<String>> {
         edits.iter().try_for_each(|edit| check_name(&edit.path))?;
@@ -98,9 +98,10 @@ impl Swap {
         for (number, edit) in edits.iter().enumerate() {
             let (path, new) = (self.root.join(&edit.path), self.aside("new", number));
             let old = Stamp::of(&path).filter(|_| edit.existed);
-            if let Some((content, object)) = &edit.content {
+            if let Some((content, _)) = &edit.content {
+                let bytes = blobs.next().expect("each content has a blob")?;
                 let before = path.symlink_metadata().ok().filter(Metadata::is_file);
-                create(&new, *content, &read(object)?, before).map_err(cannot("write", &new))?;
+                create(&new, *content, &bytes, before).map_err(cannot("write", &new))?;
             }
             steps.push(Step { path: edit.path.clone().into(), old, new: Stamp::of(&new) });
         }
