@@ -1,38 +1,31 @@
 //! A thread's CPU time.
 
-#![expect(unsafe_code, reason = "no library reads the clock of another thread")]
-
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::time::{ClockId, Timespec, clock_gettime};
+use rustix::param::clock_ticks_per_second;
+use rustix::time::{ClockId, clock_gettime};
 
 pub fn time_of_this_thread() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 /// One thread's CPU time, for any thread to read.
-pub struct ThreadClock(libc::clockid_t);
+pub struct ThreadClock(PathBuf);
 
 impl ThreadClock {
-    #[cfg(target_os = "linux")]
+    /// `None` on a system without `/proc`.
     pub fn of_this_thread() -> Option<Self> {
-        let mut id = 0;
-        // SAFETY: the thread is alive, and `id` can be written.
-        let status = unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut id) };
-        (status == 0).then_some(Self(id))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn of_this_thread() -> Option<Self> {
-        None
+        Some(Self(Path::new("/proc/thread-self/stat").canonicalize().ok()?))
     }
 
     /// `None` once the thread has ended.
     pub fn read(&self) -> Option<Duration> {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: `time` can be written, and a clock that is gone is only an error.
-        let status = unsafe { libc::clock_gettime(self.0, &mut time) };
-        let time = Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_nsec };
-        time.try_into().ok().filter(|_| status == 0)
+        let stat = fs::read_to_string(&self.0).ok()?;
+        // After the thread's name come eleven other fields, and then its user and system time.
+        let times = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2);
+        let ticks: Option<u64> = times.map(|it| it.parse::<u64>().ok()).sum();
+        Some(Duration::from_millis(ticks? * 1000 / clock_ticks_per_second()))
     }
 }
