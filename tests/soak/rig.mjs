@@ -43,7 +43,7 @@ export function setUp() {
   const command = ['env', '-u', 'LD_PRELOAD', process.execPath, AGENT, records]
   const config = `default_agent = "restarting"
     desktop = false
-    retry = { attempts = 20, backoff = "200ms" }
+    retry = { attempts = 8, backoff = "200ms" }
     [agents]
     resuming = { protocol = "acp", command = ${JSON.stringify(command)} }
     restarting = { protocol = "acp", command = ${JSON.stringify([...command, '--no-load'])} }

@@ -105,6 +105,14 @@ impl Daemon {
         }
     }
 
+    /// Returns when nothing can be stored.
+    pub(crate) async fn until_unwritable(&self) {
+        let mut changes = self.signals.anything.subscribe();
+        while self.mailbox.inspect(|engine| Ok(engine.store_error.is_none())).await != Ok(false) {
+            changes.changed().await.ok();
+        }
+    }
+
     /// Returns when the principal's token is revoked; never, for one that has none.
     pub(crate) async fn revocation(&self, of: Principal) {
         if of.token().is_none() {

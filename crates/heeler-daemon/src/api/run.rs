@@ -162,9 +162,13 @@ impl Daemon {
         let id = self.find_run(id).await?;
         self.mailbox.command(by, command(id)).await?;
         let over = |update: &RunUpdate| update.last || !update.run.state.is_at_rest();
-        let update =
+        let ended =
             self.until(Owner::Run(id), move |core| core.run_update(id, None, now()).filter(over));
-        Ok(update.await?.run)
+        tokio::select! {
+            update = ended => Ok(update?.run),
+            // It is at rest, and only the end of its agents waits to be recorded.
+            () = self.until_unwritable() => Ok(self.run_update(id, None).await?.run),
+        }
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Engine {
     pub core: Core,
     pub store: Store,
     /// Why nothing can be stored, while that lasts.
-    store_error: Option<Refusal>,
+    pub store_error: Option<Refusal>,
     pub world: World,
     clock: Clock,
     /// What effects have answered on the spot.
@@ -169,7 +169,9 @@ impl Engine {
     fn commit(&mut self) {
         if self.store_error.is_none() {
             let batch = self.core.take_batch();
-            match self.store.commit(&batch) {
+            let room =
+                if batch.events.is_empty() { Ok(()) } else { self.world.reserve.check_room() };
+            match room.and_then(|()| self.store.commit(&batch)) {
                 Ok(()) => {
                     self.unrepeatable.clear();
                     self.own.extend(self.world.perform(batch, &self.core));
@@ -186,6 +188,7 @@ impl Engine {
     fn fail(&mut self, refusal: Refusal) {
         tracing::error!("{}", refusal.in_full());
         self.store_error = Some(refusal);
+        self.world.announce();
         self.core = restored_core(&self.store, self.core.settings().clone(), &self.world)
             .unwrap_or_else(|refusal| {
                 tracing::error!("{}", refusal.in_full());
@@ -194,7 +197,8 @@ impl Engine {
     }
 
     fn probe_store(&mut self) {
-        if self.store_error.is_some() && self.clock.may_retry() && self.store.probe().is_ok() {
+        let probe = || self.world.reserve.check_room().and_then(|()| self.store.probe());
+        if self.store_error.is_some() && self.clock.may_retry() && probe().is_ok() {
             tracing::info!("the store can be written again");
             self.world.reserve.fill();
             self.store_error = None;

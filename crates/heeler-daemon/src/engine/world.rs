@@ -60,6 +60,11 @@ impl World {
         self.daemon.mailbox.tell(command);
     }
 
+    /// Tells clients that any view may have changed.
+    pub(super) fn announce(&self) {
+        self.daemon.signals.anything.send_replace(());
+    }
+
     /// Puts the config in force, if its file has been edited.
     pub(super) fn reconfiguration(&self) -> Option<Command> {
         let Daemon { config, home, .. } = &self.daemon;
@@ -80,7 +85,7 @@ impl World {
             self.standby = core.waits_alone().then(|| self.standby.take().unwrap_or_else(begin));
         }
         if !batch.changed.is_empty() || !batch.events.is_empty() {
-            self.daemon.signals.anything.send_replace(());
+            self.announce();
         }
         for owner in batch.changed {
             self.daemon.signals.changed.send(owner).ok();

@@ -4,25 +4,29 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
+use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
-use rustix::fs::{FallocateFlags, fallocate, fstatvfs};
+use rustix::fs::{FallocateFlags, fallocate, statvfs};
 
+/// With less, an agent's files or a git command would fail.
+const LEAST_ROOM: u64 = 64 << 10;
 const WHOLE: u64 = 2 << 20;
 /// Enough for a few commits.
 const SHARE: u64 = WHOLE / 4;
 
-pub struct Reserve(PathBuf);
+pub struct Reserve {
+    folder: PathBuf,
+}
 
 impl Reserve {
     pub fn of(home: &Home) -> Self {
-        Self(home.private().join("reserve"))
+        Self { folder: home.private() }
     }
 
     /// Only where there is room to spare, and the file system can set some aside.
     pub fn fill(&self) {
         let fill = |file: File| -> io::Result<()> {
-            let disk = fstatvfs(&file)?;
-            if file.metadata()?.len() < WHOLE && disk.f_bavail * disk.f_frsize > 4 * WHOLE {
+            if file.metadata()?.len() < WHOLE && self.room() > Some(4 * WHOLE) {
                 fallocate(&file, FallocateFlags::empty(), 0, WHOLE)?;
             }
             Ok(())
@@ -35,7 +39,27 @@ impl Reserve {
         self.open().and_then(|it| it.set_len(it.metadata()?.len().saturating_sub(SHARE))).ok();
     }
 
+    /// The store reuses its log, so it could go on starting work that has no room for a single file.
+    pub fn check_room(&self) -> Result<(), Refusal> {
+        if self.room().is_some_and(|room| room < LEAST_ROOM) {
+            return Err(Code::Store
+                .because(format!("the disk of {} is full", self.folder.display()))
+                .hint(
+                    "free some disk space, as `heeler gc` may; work goes on once there is room",
+                ));
+        }
+        Ok(())
+    }
+
+    /// `None` where the file system does not tell.
+    fn room(&self) -> Option<u64> {
+        let disk = statvfs(&self.folder).ok().filter(|disk| disk.f_blocks > 0)?;
+        let blocks =
+            if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+        Some(blocks.saturating_mul(disk.f_frsize))
+    }
+
     fn open(&self) -> io::Result<File> {
-        File::options().create(true).truncate(false).write(true).open(&self.0)
+        File::options().create(true).truncate(false).write(true).open(self.folder.join("reserve"))
     }
 }

@@ -243,27 +243,46 @@ fn a_daemon_whose_home_is_moved_ends_with_its_agents() {
     eventually("no process is left", || !all.iter().any(|pid| is_alive(*pid)));
 }
 
-/// The disk is a small tmpfs that only this test's processes see, and all of them end with it.
+/// What a script prints that runs with its home on a small disk, which `fill` fills. Only its own
+/// processes see that disk, and all of them end with it.
+fn on_a_small_disk(home: &Home, script: &str) -> String {
+    let prelude = r#"set -e
+        cp "$HEELER_HOME/config.toml" ../disk; export HEELER_HOME=$PWD/../disk
+        fill() { cat /dev/zero >>../disk/filler 2>/dev/null || true; }
+        await() { until eval "$1"; do sleep 0.1; done; }"#;
+    home.write("../small.sh", &format!("{prelude}\n{script}"));
+    let jail = "--dev-bind / / --unshare-pid --proc /proc --die-with-parent --size 32000000";
+    home.sh(&format!("mkdir ../disk; bwrap {jail} --tmpfs $(realpath ../disk) sh ../small.sh"))
+}
+
 #[test]
 fn on_a_full_disk_a_run_can_still_be_cancelled_and_room_be_made() {
     let home = Home::new();
     home.script("return agent('SHELL touch begun ;; HANG')");
-    home.write(
-        "full.sh",
-        r#"set -e
-        cp "$HEELER_HOME/config.toml" disk; export HEELER_HOME=$PWD/disk
-        id=$(heeler run test.js --detach)
-        until [ -e begun ]; do sleep 0.05; done
-        cat /dev/zero >disk/filler 2>/dev/null || true
+    let script = r#"id=$(heeler run test.js --detach)
+        await '[ -e begun ]'; fill
         if heeler token create --scope observe; then exit 9; fi
         heeler cancel "$id"
-        cat /dev/zero >>disk/filler 2>/dev/null || true
-        heeler gc --older-than 0s
-        kill -9 "$(cat disk/daemon.lock | tr -d ' ')"; rm disk/filler
-        heeler show "$id" --json"#,
-    );
-    let jail = "--dev-bind / / --unshare-pid --proc /proc --die-with-parent";
-    let said =
-        home.sh(&format!("mkdir disk; bwrap {jail} --size 16000000 --tmpfs $PWD/disk sh full.sh"));
+        fill; heeler gc --older-than 0s
+        kill -9 $(cat ../disk/daemon.lock); rm ../disk/filler
+        heeler show "$id" --json"#;
+    let said = on_a_small_disk(&home, script);
     assert!(said.contains("1 transcript") && said.contains(r#""state":"cancelled""#), "{said}");
+}
+
+#[test]
+fn a_full_disk_fails_no_request_even_while_the_store_could_be_written() {
+    let home = Home::with_repository(&[]);
+    home.configure("retry.attempts = 1");
+    home.write(
+        "../big.js",
+        "export const meta = { name: 'b', description: 'b' }\nreturn 'x'.repeat(5e6)",
+    );
+    home.script("await sleep(2000); return agent('EDIT a 1')");
+    // The large result leaves a log that later commits only write over.
+    let script = r#"heeler run ../big.js >/dev/null
+        id=$(heeler run test.js --detach --isolate); fill
+        await 'heeler show $id --json | grep -qE "disk space|state.:.(failed|finished)"'
+        rm ../disk/filler; heeler wait "$id""#;
+    assert_eq!(on_a_small_disk(&home, script), "edited\n");
 }
