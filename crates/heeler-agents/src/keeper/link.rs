@@ -168,12 +168,18 @@ impl Link {
     }
 }
 
-/// Missing, cut short by a crash, or with nobody listening.
+/// Missing, cut short by a crash, or with nobody listening any more. A keeper that ends just as it
+/// is called resets the connection.
 fn is_absent(error: &io::Error) -> bool {
     use ErrorKind::*;
     matches!(
         error.kind(),
-        NotFound | NotADirectory | InvalidData | UnexpectedEof | ConnectionRefused
+        NotFound
+            | NotADirectory
+            | InvalidData
+            | UnexpectedEof
+            | ConnectionRefused
+            | ConnectionReset
     )
 }
 
