@@ -55,9 +55,10 @@ impl Core {
 
     fn load(&self) -> Load {
         let mut load = Load::default();
-        // Waiting a moment for a worktree is far quicker than making another.
         for run in self.runs() {
-            load.busy.insert(run.id, self[Owner::Run(run.id)].worktrees.committing());
+            // Waiting a moment for a worktree is far quicker than making another.
+            let committing = self[Owner::Run(run.id)].worktrees.committing();
+            load.busy.insert(run.id, committing + self.rehearsals(run).count() as u32);
         }
         for session in self.local_sessions() {
             load.all += 1;
@@ -259,13 +260,15 @@ impl Core {
         }
     }
 
-    /// A local claim without a session is a rehearsal's, whose answer a crash may have lost.
+    /// A local claim without a session is a rehearsal's.
+    fn rehearsals(&self, run: &Run) -> impl Iterator<Item = RequestId> {
+        let claimed = run.claimed_here.iter().map(|&number| RequestId { run: run.id, number });
+        claimed.filter(|id| self.session(SessionId::Request(*id)).is_none())
+    }
+
+    /// A crash may have lost their answers.
     pub(crate) fn recover_rehearsals(&mut self) {
-        let claimed = self.runs().flat_map(|run| {
-            run.claimed_here.iter().map(|&number| RequestId { run: run.id, number })
-        });
-        let lost: Vec<_> =
-            claimed.filter(|id| self.session(SessionId::Request(*id)).is_none()).collect();
+        let lost: Vec<_> = self.runs().flat_map(|run| self.rehearsals(run)).collect();
         lost.into_iter().for_each(|id| self.ask_rehearsal(id));
     }
 

@@ -71,6 +71,18 @@ fn unknown_names_are_bad_usage() {
 }
 
 #[test]
+fn a_rehearsal_keeps_to_the_limit_on_concurrency() {
+    let home = Home::new();
+    home.script("await parallel([...Array(200).keys()].map((n) => () => agent(`step ${n}`)))");
+    let id = home.begin("run test.js --agent rehearsal --concurrency 1");
+    let run = home.json(&format!("show {id}"));
+    let requests = run["requests"].as_array().unwrap();
+    assert_eq!(requests.len(), 200);
+    let time = |index: usize, field: &str| requests[index]["times"][field].as_u64().unwrap();
+    assert!((1..200).all(|index| time(index, "claimed_at") >= time(index - 1, "ended_at")));
+}
+
+#[test]
 fn rehearsal_is_marked_in_every_view() {
     let home = Home::new();
     home.script("await agent('hello')");
