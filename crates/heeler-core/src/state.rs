@@ -28,7 +28,8 @@ const LINGER: Duration = Duration::from_secs(5);
 ///    [`Command::Recover`](crate::command::Command::Recover).
 /// 2. [`handle`](Core::handle) any number of commands, restoring first the work that they name.
 /// 3. [`take_batch`](Core::take_batch), commit it, and only then perform its effects, reply to
-///    callers and read views. If the commit fails, drop the core and start again at 1.
+///    callers and read views. If the commit fails, drop the core and start again at 1. Only
+///    [`take_early_effects`](Core::take_early_effects) need not wait for the commit.
 /// 4. Hand it [`Command::Tick`](crate::command::Command::Tick) at [`Core::next_deadline`], and at
 ///    [`Core::next_sweep`].
 pub struct Core {
@@ -103,6 +104,21 @@ impl Core {
 
     pub fn next_deadline(&self) -> Option<Time> {
         self.timers.earliest_but(Timer::Sweep)
+    }
+
+    /// Settlements for scripts whose runs have nothing in line. A script acts only through the
+    /// core, so it may hear them at once, and the calls that follow from them can share their commit.
+    pub fn take_early_effects(&mut self) -> Vec<Effect> {
+        let mut effects = mem::take(&mut self.batch.effects);
+        let is_start = |effect: &Effect| matches!(effect, Effect::StartScript { .. });
+        let before_any_start = ..effects.iter().position(is_start).unwrap_or(effects.len());
+        let is_early = |effect: &mut Effect| match effect {
+            Effect::Settle(run, _) => self.run(*run).is_some_and(|run| run.counts.queued == 0),
+            _ => false,
+        };
+        let early = effects.extract_if(before_any_start, is_early).collect();
+        self.batch.effects = effects;
+        early
     }
 
     pub fn take_batch(&mut self) -> Batch {

@@ -13,7 +13,7 @@ use heeler_core::notice::{Outcome, RecipientId};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
 use tokio::sync::broadcast::{self, error::RecvError};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::api::Handle;
@@ -44,6 +44,8 @@ pub(crate) struct Signals {
     pub changed: broadcast::Sender<Owner>,
     /// Any view at all may have changed.
     pub anything: watch::Sender<()>,
+    /// Some work has come to rest, and its agents have ended.
+    pub retired: Arc<Notify>,
     pub revoked: broadcast::Sender<TokenId>,
     /// How each test went.
     pub tested: broadcast::Sender<(RecipientId, Outcome)>,
@@ -65,6 +67,7 @@ impl Signals {
         Self {
             changed: broadcast::Sender::new(256),
             anything: watch::Sender::new(()),
+            retired: Arc::default(),
             revoked: broadcast::Sender::new(16),
             tested: broadcast::Sender::new(16),
             exit: CancellationToken::new(),

@@ -61,7 +61,8 @@ impl Watcher {
     async fn next(&mut self) -> Option<RunUpdate> {
         let exit = self.daemon.signals.exit.clone();
         if let Some(changes) = &mut self.changes {
-            tokio::time::sleep(SHORTEST_GAP).await;
+            // A command waits for the run's end, so that is told at once.
+            tokio::time::timeout(SHORTEST_GAP, self.daemon.signals.retired.notified()).await.ok();
             exit.run_until_cancelled(tokio::time::timeout(LONGEST_GAP, changes.next())).await;
             // Whatever restarts the run's script forgets that it is watched.
             self.count(0);

@@ -7,6 +7,7 @@ mod worktrees;
 mod world;
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::mpsc::Receiver;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -31,6 +32,8 @@ pub use world::World;
 
 /// Keeps a flood of reports from delaying a commit for long.
 const LARGEST_BATCH: usize = 1024;
+/// How long a commit waits for a script's next calls, which would else cost one of their own.
+const SCRIPT_PATIENCE: Duration = Duration::from_millis(1);
 const STORE_RETRY: Duration = Duration::from_secs(1);
 
 /// A wait does not count time that the machine sleeps, so no deadline is trusted to one for long.
@@ -103,17 +106,34 @@ impl Engine {
             while let Some(command) = self.own.pop_front() {
                 self.take(Call::own(command));
             }
-            for message in first.into_iter().chain(messages.try_iter().take(LARGEST_BATCH)) {
-                match message {
-                    Message::Call(call) => self.take(*call),
-                    Message::Read(read) => self.reads.push(read),
-                    Message::Exit => return self.commit(),
-                }
+            if self.gather(first, messages).is_break() {
+                return self.commit();
             }
             self.take(Call::own(Command::Tick));
             self.commit();
             mem::take(&mut self.reads).into_iter().for_each(|read| read(self));
         }
+    }
+
+    /// Takes in all that the next commit is to hold. Breaks if the engine is to exit.
+    fn gather(&mut self, first: Option<Message>, rest: &Receiver<Message>) -> ControlFlow<()> {
+        let waiting = rest.try_iter().take(LARGEST_BATCH);
+        first.into_iter().chain(waiting).try_for_each(|message| self.receive(message))?;
+        let early = self.core.take_early_effects();
+        if early.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        self.own.extend(self.world.perform_all(early, &self.core));
+        rest.recv_timeout(SCRIPT_PATIENCE).into_iter().try_for_each(|it| self.receive(it))
+    }
+
+    fn receive(&mut self, message: Message) -> ControlFlow<()> {
+        match message {
+            Message::Call(call) => self.take(*call),
+            Message::Read(read) => self.reads.push(read),
+            Message::Exit => return ControlFlow::Break(()),
+        }
+        ControlFlow::Continue(())
     }
 
     fn patience(&self) -> Option<Duration> {

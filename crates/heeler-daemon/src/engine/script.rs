@@ -89,15 +89,12 @@ fn play(
         running.send_replace(false);
         outputs
     };
-    // Told even when empty, as it shows that the replay is over.
+    // Told even when empty: the first shows that the replay is over, and a commit may wait on any.
     tell(advance(&mut script));
     while let Ok(first) = incoming.recv() {
         std::iter::once(first)
             .chain(incoming.try_iter())
             .for_each(|settlement| script.learn(settlement));
-        let outputs = advance(&mut script);
-        if !outputs.is_empty() {
-            tell(outputs);
-        }
+        tell(advance(&mut script));
     }
 }

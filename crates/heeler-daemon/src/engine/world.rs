@@ -76,8 +76,7 @@ impl World {
 
     /// Gives the commands that answer effects on the spot.
     pub(super) fn perform(&mut self, batch: Batch, core: &Core) -> Vec<Command> {
-        let answers =
-            batch.effects.into_iter().filter_map(|effect| self.perform_one(effect, core)).collect();
+        let answers = self.perform_all(batch.effects, core);
         if !batch.changed.is_empty() {
             self.awake = core.is_working().then(|| self.awake.take().unwrap_or_else(Awake::hold));
             let begin =
@@ -91,6 +90,10 @@ impl World {
             self.daemon.signals.changed.send(owner).ok();
         }
         answers
+    }
+
+    pub(super) fn perform_all(&mut self, effects: Vec<Effect>, core: &Core) -> Vec<Command> {
+        effects.into_iter().filter_map(|effect| self.perform_one(effect, core)).collect()
     }
 
     fn perform_one(&mut self, effect: Effect, core: &Core) -> Option<Command> {
@@ -165,10 +168,11 @@ impl World {
             self.environments.truncate(REMEMBERED_ENVIRONMENTS);
         }
         self.daemon.home.forget_environment(owner);
-        let (retired, mailbox) = (self.daemon.pool.retire(owner), self.daemon.mailbox.clone());
+        let (retired, daemon) = (self.daemon.pool.retire(owner), self.daemon.clone());
         self.runtime.spawn(async move {
             retired.await;
-            mailbox.tell(Command::Retired(owner));
+            daemon.mailbox.tell(Command::Retired(owner));
+            daemon.signals.retired.notify_waiters();
         });
     }
 

@@ -148,6 +148,9 @@ impl World {
                 .for_each(|it| self.tell(Command::Report(it))),
             6 => self.commands.pop_front().into_iter().for_each(|command| self.tell(command)),
             7 => {
+                if self.luck.bool() {
+                    self.core.take_early_effects().into_iter().for_each(|it| self.perform(it));
+                }
                 let outputs =
                     self.script.as_mut().map(|(id, script)| Command::Script(*id, script.advance()));
                 self.commands.extend(outputs);
