@@ -4,6 +4,7 @@
 //! Started again with the same ones, it gives the same [`Output`]s in the same order.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -50,6 +51,7 @@ pub struct Program {
 /// What a script's `budget` shows.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<u64>,
     pub spent: u64,
 }
@@ -57,7 +59,14 @@ pub struct Reading {
 /// A call's identity, unique in one pass over the script. It hashes the call, the writers that
 /// came before it, and how many equal calls did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Key(pub Digest);
+pub struct Key(#[serde(with = "hex")] [u8; 16]);
+
+impl From<Digest> for Key {
+    /// Half is plenty to tell one run's calls apart, and each call's key is held many times.
+    fn from(digest: Digest) -> Self {
+        Self(std::array::from_fn(|at| digest.0[at]))
+    }
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Output {
@@ -79,7 +88,7 @@ pub enum Output {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Call {
-    Agent(Box<AgentCall>),
+    Agent(Arc<AgentCall>),
     /// `sleep()` or `setTimeout()`. Settles with `null`.
     Sleep(Millis),
     /// Settles with a boolean for [`Form::Approval`], else a string; on a time-out with `false`
@@ -93,18 +102,29 @@ pub enum Call {
 #[serde(default)]
 pub struct AgentCall {
     pub prompt: Arc<str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     /// The option, else the current `phase()`; in a nested workflow, that workflow's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub effort: Option<Effort>,
+    #[serde(skip_serializing_if = "Not::not")]
     pub worktree: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub stall: Option<Millis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Millis>,
     /// The innermost `pipeline` or `parallel` around the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub scope: Option<Scope>,
     /// What its worktree starts from, merged. With any of these it is isolated.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -158,6 +178,7 @@ pub struct Settlement {
     /// The promise's value, or the message that it rejects with.
     pub outcome: Result<Json, String>,
     /// The request changed files.
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub wrote: bool,
     /// What later calls build on, if the request was isolated.
     #[serde(default, skip_serializing_if = "Option::is_none")]

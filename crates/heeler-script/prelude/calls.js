@@ -4,8 +4,21 @@
 
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 
-/** @type {Map<CallId, { resolve: (value: any) => void, stack: string }>} */
+/**
+ * @typedef {object} Waiter
+ * @property {Promise<unknown>} [promise]
+ * @property {(value: any) => void} resolve
+ * @property {string} stack
+ * @property {Advance} [advance] With the next two, the entry of a group that is parked on the call.
+ * @property {number} [index]
+ * @property {number} [begun]
+ */
+
+/** @type {Map<CallId, Waiter>} */
 const pending = new Map();
+
+/** The last call, until anything settles. @type {Waiter | undefined} */
+let newest;
 
 /** Thousands of calls come from one place, and can share its trace. @type {Map<string, string>} */
 const stacks = new Map();
@@ -17,7 +30,30 @@ const stacks = new Map();
 function hostCall(make) {
   const trace = here();
   if (!stacks.has(trace)) stacks.set(trace, trace);
-  return new Promise((resolve) => pending.set(make(), { resolve, stack: stacks.get(trace) ?? "" }));
+  const { promise, resolve, reject } = withResolvers();
+  const waiter = { promise, resolve, stack: stacks.get(trace) ?? "" };
+  try {
+    pending.set(make(), waiter);
+    newest = waiter;
+  } catch (error) {
+    reject(error);
+  }
+  return promise;
+}
+
+/**
+ * Leaves an entry with the call that it waits for, if `promise` is the newest call's. A suspended
+ * function would take twice the memory, which tells in a fan-out of thousands.
+ * @param {unknown} promise
+ * @param {Advance} advance
+ * @param {number} index
+ * @param {number} begun
+ */
+function park(promise, advance, index, begun) {
+  if (!newest || newest.promise !== promise) return false;
+  Object.assign(newest, { advance, index, begun });
+  newest = undefined;
+  return true;
 }
 
 /**
@@ -28,10 +64,21 @@ function hostCall(make) {
 function settle(call, fulfilled, text) {
   const waiter = pending.get(call);
   pending.delete(call);
-  if (fulfilled) return waiter?.resolve(parse(text));
-  const error = new Error(text);
-  install(error, "stack", waiter?.stack);
-  waiter?.resolve(Promise.reject(error));
+  newest = undefined;
+  if (!waiter) return;
+  const { promise, resolve, stack, advance, index = 0, begun = 0 } = waiter;
+  resolve(fulfilled ? parse(text) : rejection(text, stack));
+  advance?.(index, begun, promise);
+}
+
+/**
+ * @param {string} message
+ * @param {string} stack
+ */
+function rejection(message, stack) {
+  const error = new Error(message);
+  install(error, "stack", stack);
+  return Promise.reject(error);
 }
 
 /**

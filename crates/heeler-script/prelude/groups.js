@@ -2,6 +2,15 @@
 
 /** @typedef {(previous: unknown, item: unknown, index: number) => unknown} Stage */
 
+/**
+ * Takes an entry through the rest of its stages.
+ * @callback Advance
+ * @param {number} index
+ * @param {number} begun How many stages the entry has begun.
+ * @param {any} given What the last of them gave, or else the entry itself.
+ * @returns {Promise<void>}
+ */
+
 let maxEntries = 0;
 
 /** @param {unknown} tasks */
@@ -51,32 +60,37 @@ function runGroup(kind, entries, stages) {
   const staged = kind === "pipeline";
   const first = host.open(scope, size, staged ? stages.length : 0);
   let unfinished = size;
-  return new Promise((resolve) => {
-    /** @param {number} index */
-    const runEntry = async (index) => {
-      const [own, item] = [first + index, entries[index]];
-      let [value, stage, failed] = [item, 0, true];
-      try {
-        value = await value;
-        for (; stage < stages.length && value !== null; stage++) {
-          if (stage > 0) host.nextStage(own);
-          scope = own;
-          value = await stages[stage](value, item, index);
-        }
-        failed = staged && value === null;
-        const why = stage === 0 ? "the item is null" : `stage ${stage} gave null`;
-        if (failed) host.dropped(`${kind}[${index}]`, why, "");
-      } catch (error) {
-        value = null;
-        const where = staged ? `, stage ${stage + 1}` : "";
-        host.dropped(`${kind}[${index}]${where}`, display(error), stackOf(error));
+  const { promise, resolve } = withResolvers();
+
+  /** @type {Advance} */
+  const advance = async (index, begun, given) => {
+    const own = first + index;
+    let [value, failed] = [given, true];
+    try {
+      if (typeof given?.then === "function") value = await given;
+      while (begun < stages.length && value !== null) {
+        if (begun > 0) host.nextStage(own);
+        scope = own;
+        given = stages[begun++](value, entries[index], index);
+        if (park(given, advance, index, begun)) return;
+        value = await given;
       }
-      entries[index] = value;
-      host.finish(own, failed);
-      if (--unfinished > 0) return;
-      host.join(own);
-      resolve(entries);
-    };
-    for (let index = 0; index < size; index++) runEntry(index);
-  });
+      failed = staged && value === null;
+      const why = begun === 0 ? "the item is null" : `stage ${begun} gave null`;
+      if (failed) host.dropped(`${kind}[${index}]`, why, "");
+    } catch (error) {
+      value = null;
+      const where = staged ? `, stage ${Math.max(begun, 1)}` : "";
+      host.dropped(`${kind}[${index}]${where}`, display(error), stackOf(error));
+    }
+    entries[index] = value;
+    host.finish(own, failed);
+    if (--unfinished > 0) return;
+    host.join(own);
+    resolve(entries);
+  };
+
+  // The caller goes on to its next `await` before any entry begins.
+  then.call(resolved(), () => entries.forEach((entry, index) => advance(index, 0, entry)));
+  return /** @type {Promise<unknown[]>} */ (promise);
 }

@@ -5,6 +5,7 @@ let scope = 0;
 
 const { then } = Promise.prototype;
 const resolved = Promise.resolve.bind(Promise);
+const withResolvers = Promise.withResolvers.bind(Promise);
 
 /**
  * @param {any} callback

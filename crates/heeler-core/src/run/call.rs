@@ -1,5 +1,7 @@
 //! Taking what a script says. A replay says it all again, and only what is new has an effect.
 
+use std::sync::Arc;
+
 use super::request::Outcome;
 use super::{Event, LineKind, Pending, Rest, ScriptId};
 use crate::Core;
@@ -50,7 +52,7 @@ impl Core {
         }
     }
 
-    fn take_agent_call(&mut self, id: RunId, key: Key, call: Box<AgentCall>) {
+    fn take_agent_call(&mut self, id: RunId, key: Key, call: Arc<AgentCall>) {
         let run = self.run_mut(id);
         let known = match run.calls.get(&key) {
             Some(&Pending::Request(number)) if run.request(number).pass == run.pass => return,
@@ -67,7 +69,7 @@ impl Core {
         }
         let (number, event) = match known {
             Some(request) => {
-                let call = Some(call).filter(|call| **call != run.request(request).call);
+                let call = Some(call).filter(|call| *call != run.request(request).call);
                 (request, Event::Recalled { request, call })
             }
             None => (run.requests.len() as u32 + 1, Event::Requested { key, call }),

@@ -33,12 +33,12 @@ pub enum Event {
 
     Requested {
         key: Key,
-        call: Box<AgentCall>,
+        call: Arc<AgentCall>,
     },
     /// This pass has called for a request of an earlier one.
     Recalled {
         request: u32,
-        call: Option<Box<AgentCall>>,
+        call: Option<Arc<AgentCall>>,
     },
     /// By the daemon's own pool.
     Claimed(u32),
@@ -108,7 +108,7 @@ impl Run {
                 self.calls.insert(*key, Pending::Request(number));
                 self.enlist(number, None, at);
             }
-            Event::Recalled { request, call } => self.enlist(*request, call.as_deref(), at),
+            Event::Recalled { request, call } => self.enlist(*request, call.as_ref(), at),
             Event::Claimed(number) => self.edit(*number, |request| request.claim(None, at)),
             Event::Leased(number, lease) => self.edit(*number, |it| it.claim(Some(lease), at)),
             Event::Corrected(number) => self.edit(*number, Request::correct),
@@ -178,7 +178,7 @@ impl Run {
         });
     }
 
-    fn enlist(&mut self, number: u32, call: Option<&AgentCall>, at: Time) {
+    fn enlist(&mut self, number: u32, call: Option<&Arc<AgentCall>>, at: Time) {
         let pass = self.pass;
         self.called.push(number);
         self.edit(number, |request| request.enlist(pass, call, at));

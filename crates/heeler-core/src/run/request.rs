@@ -54,7 +54,7 @@ pub enum Release {
 #[derive(Debug)]
 pub struct Request {
     pub(crate) key: Key,
-    pub(crate) call: AgentCall,
+    pub(crate) call: Arc<AgentCall>,
     pub(crate) agent: Arc<str>,
     /// The newest pass that called for it.
     pub(crate) pass: u32,
@@ -82,7 +82,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub(crate) fn new(key: Key, call: &AgentCall, default_agent: &str, at: Time) -> Self {
+    pub(crate) fn new(key: Key, call: &Arc<AgentCall>, default_agent: &str, at: Time) -> Self {
         let mut clock = Stopwatch::default();
         clock.set_running(true, at);
         Self {
@@ -126,7 +126,7 @@ impl Request {
         (self.claim, self.retry_at, self.conclusion) = (None, None, Some(conclusion.clone()));
     }
 
-    pub(crate) fn enlist(&mut self, pass: u32, call: Option<&AgentCall>, at: Time) {
+    pub(crate) fn enlist(&mut self, pass: u32, call: Option<&Arc<AgentCall>>, at: Time) {
         (self.pass, self.replayed) = (pass, self.outcome == Some(Outcome::Done));
         if let Some(call) = call {
             self.call = call.clone();

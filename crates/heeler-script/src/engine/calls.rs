@@ -24,7 +24,7 @@ pub struct Open {
 #[derive(Default)]
 pub struct Calls {
     made: usize,
-    occurrences: HashMap<Digest, u32>,
+    occurrences: HashMap<Key, u32>,
     open: HashMap<CallId, Open>,
     /// How many of the open calls are not brief.
     lasting: usize,
@@ -40,9 +40,9 @@ impl Calls {
     /// `content` is a digest of all in the call that can change its answer.
     pub fn next_key(&mut self, content: Digest, writers: Writers) -> Key {
         let identity = Digest::of_bytes([content.0, writers.0].as_flattened());
-        let occurrence = self.occurrences.entry(identity).or_default();
+        let occurrence = self.occurrences.entry(identity.into()).or_default();
         *occurrence += 1;
-        Key(Digest::of_bytes([&identity.0[..], &occurrence.to_le_bytes()].concat()))
+        Digest::of_bytes([&identity.0[..], &occurrence.to_le_bytes()].concat()).into()
     }
 
     pub fn open(&mut self, call: Open) -> CallId {

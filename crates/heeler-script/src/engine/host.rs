@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use heeler_core::digest::Digest;
 use heeler_core::json::Json;
@@ -82,7 +83,7 @@ impl Host {
         let (mut heads, mut merges) = Default::default();
         if let Call::Agent(call) = &mut call {
             heads = self.scopes.heads(scope, &mut merges);
-            call.heads.clone_from(&heads);
+            Arc::make_mut(call).heads.clone_from(&heads);
         }
         self.outputs.extend(merges.into_iter().map(|(id, heads)| Output::Merge(id, heads)));
         let is_brief = match call {

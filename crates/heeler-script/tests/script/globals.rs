@@ -36,6 +36,14 @@ fn agent_passes_on_every_option() {
 }
 
 #[test]
+fn entries_may_share_a_call_or_be_calls_themselves() {
+    let pass = run("const shared = agent('a'); const failing = agent('fail')
+        return [await parallel([() => failing, () => failing, () => shared, () => shared]),
+          await pipeline([agent('b'), agent('fail'), 'c'], (x) => agent(x), (x) => x + 1)]");
+    assert_eq!(pass.result(), json!([[null, null, "a", "a"], ["b1", null, "c1"]]));
+}
+
+#[test]
 fn misuse_rejects_and_makes_no_call() {
     for (call, why) in [
         ("agent('x', { schema: { type: 'array' } })", "root of the schema"),

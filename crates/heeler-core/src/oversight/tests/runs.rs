@@ -28,7 +28,7 @@ impl Rig {
         self.act(Principal::User, Command::StartRun(Box::new(new)));
         let sessions = std::array::from_fn(|index| {
             let call = AgentCall { prompt: format!("part {index}").into(), ..Default::default() };
-            self.output(Output::Call(Key(Digest::of(&index)), Call::Agent(Box::new(call))));
+            self.output(Output::Call(Key::from(Digest::of(&index)), Call::Agent(call.into())));
             SessionId::Request(RequestId { run: id, number: index as u32 + 1 })
         });
         (id, sessions)
