@@ -1,5 +1,6 @@
 //! Runs tests beside the real agents and the mock model of `tests/rig`.
 
+pub mod manual;
 mod model;
 mod sandbox;
 mod services;
