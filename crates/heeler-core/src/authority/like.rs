@@ -10,7 +10,7 @@ use crate::agent::{Action, Permission};
 const FAMILIES: [&str; 12] = [
     "cargo bench|build|check|clippy|doc|fmt|test|tree",
     "cargo nextest run",
-    "git add|blame|commit|diff|log|show|status",
+    "git add|commit",
     "go build|test|vet",
     "dotnet|swift|mix build|test",
     "mvn|./mvnw|gradle|./gradlew build|check|test|verify",
@@ -25,6 +25,7 @@ const FAMILIES: [&str; 12] = [
 /// A narrow pattern that matches this call and its like; `None` if every pattern is too wide.
 pub fn like(permission: &Permission) -> Option<String> {
     let pattern = match &permission.action {
+        Action::Command(command) if reading::only_reads(command) => pattern::READING.into(),
         Action::Command(command) => family(command).or_else(|| exactly(command.trim()))?,
         Action::Edit { paths, .. } => format!("Edit({})", neighbours(paths)?),
         Action::Read { .. } => return None,
@@ -44,10 +45,8 @@ fn family(command: &str) -> Option<String> {
         }
         _ => choices.split('|').any(|choice| choice == *word),
     };
-    let family = FAMILIES.iter().find(|family| family.split(' ').zip(&words).all(fits));
-    let length = family.map(|family| family.split(' ').count());
-    let length = length.or(reading::is_reader(words.first()?).then_some(1))?;
-    Some(format!("{} *", words.get(..length)?.join(" ")))
+    let family = FAMILIES.iter().find(|family| family.split(' ').zip(&words).all(fits))?;
+    Some(format!("{} *", words.get(..family.split(' ').count())?.join(" ")))
 }
 
 /// A `*` that the shell would expand would be a wildcard in a pattern.

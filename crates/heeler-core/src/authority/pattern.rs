@@ -4,13 +4,15 @@ use std::path::Path;
 
 use wildmatch::WildMatchPattern;
 
-use super::paths;
 use super::shell::{self, Simple, Word};
+use super::{paths, reading};
 use crate::agent::{Action, Permission};
 use crate::refusal::{Code, Refusal};
 
 /// `*` is the only wildcard; no path or argument holds a NUL.
 type Wildcard = WildMatchPattern<'*', '\0'>;
+
+pub const READING: &str = "read-only";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Pattern {
@@ -18,6 +20,8 @@ pub enum Pattern {
     Tool(String),
     /// `npm test`, or if it is open, `npm test *`
     Command { words: Simple, open: bool },
+    /// `read-only`: the commands that the mode of that name allows
+    Reading,
     /// A compound, or what heeler cannot parse: it matches only itself.
     Verbatim(String),
     /// `Edit(src/**)`
@@ -30,9 +34,9 @@ pub enum Pattern {
 
 pub fn check_pattern(pattern: &str) -> Result<(), Refusal> {
     Pattern::parse(pattern).map(drop).map_err(|why| {
-        Code::BadInput
-            .because(format!("the pattern {pattern:?} {why}"))
-            .hint("write one like `npm test`, `npm test *`, `WebFetch` or `Edit(src/**)`")
+        Code::BadInput.because(format!("the pattern {pattern:?} {why}")).hint(
+            "write one like `npm test`, `npm test *`, `read-only`, `WebFetch` or `Edit(src/**)`",
+        )
     })
 }
 
@@ -66,6 +70,7 @@ impl Pattern {
         let start = text.strip_suffix(" *");
         match (shell::parse(start.unwrap_or(text)).as_deref(), start) {
             _ if text.is_empty() => Err("is empty"),
+            _ if text == READING => Ok(Self::Reading),
             _ if text == "*" => Ok(Self::Command { words: Vec::new(), open: true }),
             (Some([words]), _) => Ok(Self::Command { words: words.clone(), open: start.is_some() }),
             (_, Some(_)) => Err("may end in `*` only after one plain command"),
@@ -83,7 +88,9 @@ impl Pattern {
     pub fn covers(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Tool(wide), Self::Tool(tool) | Self::Subject { tool, .. }) => names(wide, tool),
-            (Self::Tool(wide), Self::Command { .. } | Self::Verbatim(_)) => names(wide, "Bash"),
+            (Self::Tool(wide), Self::Command { .. } | Self::Reading | Self::Verbatim(_)) => {
+                names(wide, "Bash")
+            }
             (Self::Command { words: start, open: true }, Self::Command { words, .. }) => {
                 words.starts_with(start) && !start.is_empty() || self == other
             }
@@ -104,7 +111,9 @@ impl Pattern {
     }
 
     fn matches_part(&self, part: &[Word]) -> bool {
-        let Self::Command { words, open } = self else { return false };
+        let Self::Command { words, open } = self else {
+            return *self == Self::Reading && reading::part_only_reads(part);
+        };
         let fits = if *open { part.len() >= words.len() } else { part.len() == words.len() };
         // An assignment can change what the program is, so no wildcard stands for one.
         let assigns =

@@ -15,16 +15,12 @@ pub fn only_reads(command: &str) -> bool {
     shell::parse(command).is_some_and(|parts| parts.iter().all(|part| part_only_reads(part)))
 }
 
-pub fn is_reader(program: &str) -> bool {
-    READERS.contains(&program)
-}
-
-fn part_only_reads(part: &[Word]) -> bool {
+pub fn part_only_reads(part: &[Word]) -> bool {
     // A file can be named like a flag.
     let may_become_flag = |word: &Word| word.glob && word.text.starts_with(['-', '*', '?', '[']);
     let words: Vec<&str> = part.iter().map(|word| word.text.as_str()).collect();
     match words.as_slice() {
-        [program, ..] if is_reader(program) => true,
+        [program, ..] if READERS.contains(program) => true,
         _ if part.iter().any(may_become_flag) => false,
         ["git", "--no-pager", verb, rest @ ..] | ["git", verb, rest @ ..] => {
             let flags = ["output", "ext-diff", "show-signature", "help", "remerge-diff"];

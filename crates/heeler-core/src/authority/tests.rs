@@ -173,6 +173,8 @@ fn the_like_is_narrow() {
         (command("cargo test -p a"), Some("cargo test *")),
         (command("npm run lint -- a"), Some("npm run lint *")),
         (command("python3 -m pytest a"), Some("python3 -m pytest *")),
+        (command("ls src && git diff | head"), Some("read-only")),
+        (command("git diff --output=a"), Some("git diff --output=a")),
         (command("cargo"), Some("cargo")),
         (command("python3 a.py"), Some("python3 a.py")),
         (command("sudo cargo test"), Some("sudo cargo test")),
@@ -247,4 +249,15 @@ fn a_mode_reads_back_from_its_name() {
         assert_eq!(mode.to_string().to_uppercase().parse(), Ok(mode));
     }
     assert!("yolo".parse::<Mode>().is_err());
+}
+
+#[test]
+fn the_read_only_pattern_allows_each_part_that_only_reads() {
+    assert!(!allows(&[], &command("ls")));
+    assert!(allows(&["read-only"], &command("ls -l | grep a")));
+    assert!(allows(&["read-only", "npm test"], &command("npm test | tail -5")));
+    for writing in ["ls; rm a", "ls > a", "find . -delete", "cat $(make)", "read-only"] {
+        assert!(!allows(&["read-only"], &command(writing)), "{writing}");
+    }
+    assert!(!allows(&["read-only"], &fetch("https://a.rs")));
 }
