@@ -44,6 +44,22 @@ impl Refusal {
         Self { hint: Some(hint.to_string()), ..self }
     }
 
+    /// Its own hint, or else what usually helps with its kind.
+    pub fn next_step(&self) -> &str {
+        self.hint.as_deref().unwrap_or(match self.code {
+            Code::BadInput | Code::BadScript | Code::BadConfig => "correct that, and try again",
+            Code::NotFound => "`heeler runs`, `heeler ls --all` and `heeler asks` list the ids",
+            Code::Ambiguous => "give more of the id",
+            Code::WrongState => "`heeler show ID` tells how it stands now",
+            Code::AlreadyDecided | Code::BindingMismatch => "`heeler asks` shows what is open",
+            Code::Unauthenticated | Code::Forbidden => "the user can do this, in a terminal",
+            Code::TooLarge => "split it, or make it smaller",
+            Code::Unsupported | Code::Store | Code::Unavailable => {
+                "`heeler doctor` checks the set-up"
+            }
+        })
+    }
+
     /// The cause and the next step, where there is room for one text only.
     pub fn in_full(&self) -> String {
         match &self.hint {

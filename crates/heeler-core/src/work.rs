@@ -253,7 +253,9 @@ impl Core {
         charter.policy.check()?;
         let Some(parent) = by.agent() else { return Ok(charter) };
         let limits = &self[parent].charter;
-        let forbidden = |why: String| Err(Code::Forbidden.because(why));
+        let forbidden = |why: String| {
+            Err(Code::Forbidden.because(why).hint("ask for less, or have the user start it"))
+        };
         let worktrees = limits.isolation.base().ok().map(|base| &base.folder);
         let home = worktrees.filter(|_| limits.isolation.all).unwrap_or(&limits.directory);
         if !worktrees.into_iter().chain([home]).any(|it| charter.directory.starts_with(it)) {

@@ -16,7 +16,7 @@ mod serve;
 mod transcript;
 mod upkeep;
 
-pub use config::tuning;
+pub use config::{agents, tuning};
 pub use daemon::Daemon;
 pub use serve::serve;
 pub use upkeep::restore;

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::net::UnixDatagram;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use tempfile::NamedTempFile;
@@ -45,21 +45,31 @@ impl Home {
 
     /// Only for the holder of the home's lock.
     pub fn hang_bell(&self) -> io::Result<UnixDatagram> {
-        fs::remove_file(self.bell()).ok();
-        let bell = UnixDatagram::bind(SocketPath::new(&self.bell())?.path())?;
+        let bell = hang(&self.bell())?;
         bell.set_nonblocking(true)?;
         fs::remove_file(self.hush_file()).ok();
+        self.ring_service();
         Ok(bell)
     }
 
     /// Whether a daemon is there, even one that is too busy to listen.
     pub fn ring(&self) -> bool {
-        let rung = SocketPath::new(&self.bell()).and_then(|bell| {
-            let socket = UnixDatagram::unbound()?;
-            socket.set_nonblocking(true)?;
-            socket.send_to(&[0], bell.path())
-        });
-        rung.err().is_none_or(|error| error.kind() == io::ErrorKind::WouldBlock)
+        ring(&self.bell())
+    }
+
+    /// Each daemon rings it as it starts.
+    pub fn hang_service_bell(&self) -> io::Result<UnixDatagram> {
+        hang(&self.service_bell())
+    }
+
+    /// Whether the user service runs.
+    pub fn ring_service(&self) -> bool {
+        ring(&self.service_bell())
+    }
+
+    /// From `heeler daemon stop` until a command starts a daemon.
+    pub fn is_stopped(&self) -> bool {
+        self.hooks_are_hushed() > Some(UNTIL_STARTED / 2)
     }
 
     /// No hook starts a daemon for this long, or until a command has started one.
@@ -91,6 +101,10 @@ impl Home {
         self.hooks().join("bell")
     }
 
+    fn service_bell(&self) -> PathBuf {
+        self.private().join("service-bell")
+    }
+
     fn hush_file(&self) -> PathBuf {
         self.hooks().join("hush")
     }
@@ -98,4 +112,18 @@ impl Home {
     fn away_file(&self) -> PathBuf {
         self.hooks().join("away")
     }
+}
+
+fn hang(bell: &Path) -> io::Result<UnixDatagram> {
+    fs::remove_file(bell).ok();
+    UnixDatagram::bind(SocketPath::new(bell)?.path())
+}
+
+fn ring(bell: &Path) -> bool {
+    let rung = SocketPath::new(bell).and_then(|bell| {
+        let socket = UnixDatagram::unbound()?;
+        socket.set_nonblocking(true)?;
+        socket.send_to(&[0], bell.path())
+    });
+    rung.err().is_none_or(|error| error.kind() == io::ErrorKind::WouldBlock)
 }

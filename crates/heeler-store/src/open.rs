@@ -4,7 +4,7 @@ use std::path::Path;
 
 use heeler_core::refusal::{Code, Refusal};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ffi};
+use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
 use crate::{Store, refusal};
@@ -43,6 +43,12 @@ impl Store {
         )?;
         Ok(store)
     }
+
+    /// Reads all of a store for damage, also beside its daemon, and writes nothing.
+    pub fn verify(path: &Path) -> Result<(), Refusal> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
+        connection.and_then(|it| check_pages(&it)).map_err(|error| refusal(path, &error))
+    }
 }
 
 /// Gives the format version, and writes nothing.
@@ -50,16 +56,17 @@ fn inspect(connection: &Connection) -> rusqlite::Result<usize> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     let pages: u64 = connection.pragma_query_value(None, "page_count", |row| row.get(0))?;
     if pages <= LARGEST_CHECKED_PAGES {
-        let verdict: String =
-            connection.pragma_query_value(None, "quick_check", |row| row.get(0))?;
-        if verdict != "ok" {
-            return Err(rusqlite::Error::SqliteFailure(
-                ffi::Error::new(ffi::SQLITE_CORRUPT),
-                Some(verdict),
-            ));
-        }
+        check_pages(connection)?;
     }
     connection.pragma_query_value(None, "user_version", |row| row.get(0))
+}
+
+fn check_pages(connection: &Connection) -> rusqlite::Result<()> {
+    let verdict: String = connection.pragma_query_value(None, "quick_check", |row| row.get(0))?;
+    if verdict == "ok" {
+        return Ok(());
+    }
+    Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(verdict)))
 }
 
 fn make_durable(connection: &Connection) -> rusqlite::Result<()> {

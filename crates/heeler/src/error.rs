@@ -7,7 +7,7 @@ use heeler_core::refusal::{Code, Refusal};
 
 use crate::ui::Ui;
 
-pub type Result<T = ()> = std::result::Result<T, CommandError>;
+pub type Result<T = (), E = CommandError> = std::result::Result<T, E>;
 
 #[derive(Debug)]
 pub enum CommandError {

@@ -52,6 +52,17 @@ impl From<LimitFlags> for Limits {
     }
 }
 
+/// The flags that set these caps, each after a space.
+pub fn limit_flags(Limits { caps, max_agents, .. }: &Limits) -> String {
+    let flags = [
+        caps.cost.map(|cost| format!(" --max-cost {}", f64::from(cost))),
+        caps.tokens.map(|tokens| format!(" --max-tokens {tokens}")),
+        caps.time.map(|time| format!(" --max-time {time}")),
+        max_agents.map(|most| format!(" --max-agents {most}")),
+    ];
+    flags.into_iter().flatten().collect()
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Permissions")]
 pub struct PolicyFlags {
@@ -59,7 +70,8 @@ pub struct PolicyFlags {
     #[arg(long, value_name = "MODE")]
     #[arg(value_parser = one_of::<Mode>(&["read-only", "ask", "edit", "full"]))]
     pub permissions: Option<Mode>,
-    /// Allow matching commands and tools without asking, such as 'npm test *'; can be repeated
+    /// Allow matching commands and tools without asking, such as 'npm test *', or read-only for
+    /// all that only read; can be repeated
     #[arg(long, value_name = "PATTERN")]
     pub allow: Vec<String>,
     /// Work in a git worktree, not in this checkout

@@ -71,7 +71,7 @@ fn decision(home: &Home, wait: &AwaitDecision) -> Option<Decision> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
     let client = Client::new(home.clone()).ok()?;
     let mut last_seen = Instant::now();
-    while last_seen.elapsed() < PATIENCE && home.hooks_are_hushed() <= Some(BETWEEN_STARTS) {
+    while last_seen.elapsed() < PATIENCE && !home.is_stopped() {
         let asked = Instant::now();
         match runtime.block_on(client.call_if_there(wait)) {
             Ok(Some(outcome)) => return outcome,

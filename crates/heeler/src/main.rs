@@ -2,11 +2,13 @@
 
 mod client;
 mod commands;
+mod doctor;
 mod error;
 mod flags;
 mod follow;
 mod hook;
 mod mcp;
+mod service;
 mod top;
 mod ui;
 
@@ -29,7 +31,7 @@ fn main() -> ExitCode {
     }
     let cli = Cli::parse();
     let ui = Ui::new(cli.json);
-    match cli.command.run(&ui) {
+    match cli.run(&ui) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report(&ui),
     }

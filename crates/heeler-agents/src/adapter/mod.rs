@@ -1,10 +1,12 @@
 //! Adapters turn one wire protocol each into session events. Nothing outside them knows a vendor.
 
 mod acp;
+pub mod checkup;
 pub(crate) mod claude;
 mod codex;
 pub(crate) mod diff;
 mod instructions;
+mod interview;
 mod limits;
 pub mod mcp;
 mod rpc;
@@ -16,6 +18,8 @@ use heeler_core::agent::{Agent, Attempt, Order, Protocol, SessionEvent, Spec};
 use heeler_core::api::Environment;
 use heeler_core::time::Time;
 use serde::{Deserialize, Serialize};
+
+pub(crate) use interview::Interview;
 
 /// How to start an agent's process. Attempts of one owner whose launches are equal may use the
 /// same process, as far as `reuse` allows.

@@ -27,7 +27,7 @@ const UNFINISHED: [(&str, &str); 5] = [
 
 pub fn find_checkout(place: &Place) -> Result<Checkout> {
     let git = |arguments: &[&str]| Git::around(&place.directory, arguments);
-    check_version(&git(&["version"]).line()?)?;
+    git_version()?;
     let locate = |what| {
         let output =
             git(&["rev-parse", "--path-format=absolute", what]).run().map_err(|error| {
@@ -48,6 +48,12 @@ pub fn find_checkout(place: &Place) -> Result<Checkout> {
         excludes: excludes(place)?,
         root,
     })
+}
+
+/// As git words it. Refuses one that is too old for worktrees.
+pub fn git_version() -> Result<String> {
+    let said = Git::around(Path::new("/"), &["version"]).line()?;
+    check_version(&said).map(|()| said)
 }
 
 fn check_version(said: &str) -> Result<()> {

@@ -65,7 +65,9 @@ impl Repository<'_> {
             || branch == "HEAD"
             || !self.git(&["check-ref-format", &name]).attempt()?.0
         {
-            return Err(Code::BadInput.because(format!("`{branch}` is no valid name for a branch")));
+            let refusal =
+                Code::BadInput.because(format!("`{branch}` is no valid name for a branch"));
+            return Err(refusal.hint("give another, or a bare --branch to have one chosen"));
         }
         let message = format!("Apply heeler's change {:.SHORT_HASH$}", change.hash);
         let alone = self.merge_since(&base.commit, &base.head.0, &change.commit.0)?;
@@ -77,7 +79,10 @@ impl Repository<'_> {
         match self.find(&name)? {
             None => self.git(&["update-ref", &name, &commit.0, ""]).run().map(drop)?,
             Some(found) if found == commit.0 => {}
-            Some(_) => return Err(Code::WrongState.because(format!("the branch {branch} exists"))),
+            Some(_) => {
+                let refusal = Code::WrongState.because(format!("the branch {branch} exists"));
+                return Err(refusal.hint("give --branch another name"));
+            }
         }
         Ok(Outcome::Applied)
     }

@@ -24,7 +24,7 @@ use std::sync::Mutex;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::worktree::{Base, Commit};
 
-pub use base::{find_checkout, take_base};
+pub use base::{find_checkout, git_version, take_base};
 pub use bin::Bin;
 pub use change::Choice;
 pub use slot::Slot;

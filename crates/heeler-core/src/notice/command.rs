@@ -75,7 +75,11 @@ impl Core {
     }
 
     fn known_recipient(&self, id: &RecipientId) -> Result<&Recipient, Refusal> {
-        let unknown = || Code::NotFound.because(format!("no channel or device is named `{id}`"));
+        let unknown = || {
+            Code::NotFound
+                .because(format!("no channel or device is named `{id}`"))
+                .hint("`heeler channel list` lists them")
+        };
         self.outbox.recipient(id).ok_or_else(unknown)
     }
 }

@@ -18,6 +18,7 @@ pub use fact::{Fact, Identity, Tie};
 pub use reading::{PullRequest, PullRequestState, Reading};
 pub use replay::{Replay, Replayed};
 pub use report::{News, Tiding};
+pub use rules::LOW_DISK;
 pub(crate) use rules::Rules;
 pub use step::{Step, StepKind};
 pub use tuning::{Remedy, Tuning};

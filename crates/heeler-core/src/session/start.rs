@@ -39,7 +39,7 @@ impl Core {
         if let Some(cap) =
             by.agent().map_or_else(|| self.spent_day(), |parent| self.spent_cap(parent))
         {
-            return Err(Code::WrongState.because(cap));
+            return Err(cap_is_spent(cap));
         }
         let start = self.inherited_conversation(&new.profile, &agent.name, by)?;
         let profile = new.profile.and(&charter.inherited);
@@ -107,4 +107,9 @@ impl Core {
         }
         Ok(())
     }
+}
+
+pub(super) fn cap_is_spent(cap: impl ToString) -> Refusal {
+    let hint = "`heeler resume` raises a run's caps, and [budget.daily] in the config the day's";
+    Code::WrongState.because(cap).hint(hint)
 }

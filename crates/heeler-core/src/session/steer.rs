@@ -121,7 +121,7 @@ impl Core {
     }
 
     pub(super) fn check_can_spend(&self, id: SessionId) -> Result<(), Refusal> {
-        self.spent_cap(id.owner()).map_or(Ok(()), |cap| Err(Code::WrongState.because(cap)))
+        self.spent_cap(id.owner()).map_or(Ok(()), |cap| Err(super::start::cap_is_spent(cap)))
     }
 
     fn running_session(&self, id: SessionId) -> Result<&Session, Refusal> {

@@ -124,7 +124,13 @@ fn router(daemon: Daemon) -> Router {
         .route("/api/openapi.json", get(async || Json(heeler_core::openapi::document())))
         .merge(crate::panel::router())
         .route("/ws", get(crate::attach::upgrade))
-        .fallback(async || Refused(Code::NotFound.because("the API has no such route")))
+        .fallback(async || {
+            Refused(
+                Code::NotFound
+                    .because("the API has no such route")
+                    .hint("/api/openapi.json lists them"),
+            )
+        })
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), door::admit))
         .merge(enter::router())

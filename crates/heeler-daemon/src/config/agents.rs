@@ -22,6 +22,14 @@ pub struct AgentEntry {
     models: BTreeMap<Tier, String>,
 }
 
+/// The agents that a command with this environment gets, and the one for work that names none.
+pub fn agents(home: &Home, environment: &Environment) -> Result<(Agents, Option<String>), Refusal> {
+    let config = Config::load(home)?;
+    let agents = config.agents(environment, home);
+    let default = config.default_agent(&agents).ok();
+    Ok((agents, default))
+}
+
 impl Config {
     /// Adds the built-in agents, and what an entry of the same name leaves out.
     pub(super) fn complete_agents(

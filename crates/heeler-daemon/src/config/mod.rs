@@ -28,6 +28,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use agents::AgentEntry;
+pub use agents::agents;
 pub use channels::{ChannelName, Channels, ExpoEntry, with_channel, without_channel};
 pub use live::LiveConfig;
 pub use repository::Ceilings;

@@ -11,6 +11,7 @@ use crate::ui::Ui;
 #[derive(Args)]
 #[command(after_help = "Examples:\n  heeler away\n  heeler away off")]
 pub struct AwayArgs {
+    /// Whether you are away
     #[arg(value_enum, default_value = "on", ignore_case = true)]
     switch: Switch,
 }

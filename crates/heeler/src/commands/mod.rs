@@ -11,12 +11,14 @@ mod backup;
 mod cancel;
 mod channel;
 mod check;
+mod completions;
 mod daemon;
 mod demo;
 mod deny;
 mod devices;
 mod diff;
 mod discard;
+mod doctor;
 mod export;
 mod gc;
 mod handover;
@@ -24,11 +26,13 @@ mod inbox;
 mod interrupt;
 mod logs;
 mod ls;
+mod man;
 mod mcp;
 mod mute;
 mod new;
 mod open;
 mod openapi;
+mod overview;
 mod pair;
 mod pause;
 mod rename;
@@ -41,6 +45,7 @@ mod rules;
 mod run;
 mod runs;
 mod send;
+mod service;
 mod show;
 mod skip;
 mod snooze;
@@ -61,20 +66,34 @@ use crate::error::{Result, cannot};
 use crate::ui::Ui;
 
 /// Run many coding agents from workflow scripts, and lose none of their work
+///
+/// Without a command, it shows what needs you and what to do next.
 #[derive(Parser)]
 #[command(name = "heeler", version, max_term_width = 100)]
-#[command(after_help = "Examples:\n  heeler demo\n  heeler run review.js --agent codex")]
+#[command(
+    after_help = "Examples:\n  heeler demo\n  heeler doctor\n  heeler run review.js --agent codex"
+)]
 pub struct Cli {
     /// Print one JSON value on standard output, and nothing else
     #[arg(long, global = true, display_order = 100)]
     pub json: bool,
     #[command(subcommand)]
-    pub command: Command,
+    command: Option<Command>,
+}
+
+impl Cli {
+    pub fn run(self, ui: &Ui) -> Result {
+        match self.command {
+            Some(command) => command.run(ui),
+            None => as_client(ui, (), overview::cmd_overview),
+        }
+    }
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     Demo(demo::DemoArgs),
+    Doctor(doctor::DoctorArgs),
     Run(run::RunArgs),
     Runs(runs::RunsArgs),
     Show(show::ShowArgs),
@@ -126,14 +145,18 @@ pub enum Command {
     Mcp(mcp::McpArgs),
     Openapi(openapi::OpenapiArgs),
     Daemon(daemon::DaemonArgs),
+    Service(service::ServiceArgs),
+    Completions(completions::CompletionsArgs),
+    Man(man::ManArgs),
     #[command(hide = true)]
     ScriptedAgent(demo::AgentArgs),
 }
 
 impl Command {
-    pub fn run(self, ui: &Ui) -> Result {
+    fn run(self, ui: &Ui) -> Result {
         match self {
             Self::Demo(args) => block_on(demo::cmd_demo(ui, args)),
+            Self::Doctor(args) => as_client(ui, args, doctor::cmd_doctor),
             Self::Run(args) => as_client(ui, args, run::cmd_run),
             Self::Runs(args) => as_client(ui, args, runs::cmd_runs),
             Self::Show(args) => as_client(ui, args, show::cmd_show),
@@ -185,6 +208,9 @@ impl Command {
             Self::Mcp(args) => as_client(ui, args, mcp::cmd_mcp),
             Self::Openapi(args) => openapi::cmd_openapi(ui, args),
             Self::Daemon(args) => daemon::cmd_daemon(ui, args),
+            Self::Service(args) => service::cmd_service(ui, args),
+            Self::Completions(args) => completions::cmd_completions(ui, args),
+            Self::Man(args) => man::cmd_man(ui, args),
             Self::ScriptedAgent(args) => demo::cmd_scripted_agent(args),
         }
     }

@@ -63,6 +63,12 @@ impl Ui {
         size.map_or(look, |size| Look { width: size.columns - 1, ..look })
     }
 
+    /// For standard output, where only a terminal cuts a line.
+    pub fn look_out(&self) -> Look<'_> {
+        let width = screen::size(io::stdout()).map_or(usize::MAX, |size| size.columns);
+        Look { width, ..self.look() }
+    }
+
     pub fn mask(&self, text: &str) -> String {
         self.secrets.mask(&text::plain(text))
     }
@@ -120,10 +126,10 @@ impl Ui {
         self.erase()?;
         let message = self.mask(&refusal.message);
         if self.json {
-            return self.say(&json_text(&Refusal { message, ..refusal.clone() }));
+            return self.say(&json_text(&refusal.code.because(message).hint(refusal.next_step())));
         }
         self.say(&format!("{} {message}", self.paint(Tone::Error, "error:")))?;
-        refusal.hint.iter().try_for_each(|hint| self.hint(hint))
+        self.hint(refusal.next_step())
     }
 
     pub fn hint(&self, hint: &str) -> Result {

@@ -1,22 +1,79 @@
-//! Help, and what is refused before a daemon is needed.
+//! What all commands have in common, and what is refused before a daemon is needed.
 
-use crate::harness::Home;
+use crate::harness::{Home, Terminal};
 
 #[test]
-fn every_help_has_an_example() {
+fn version_completions_and_man_pages_need_no_daemon() {
     let home = Home::new();
-    let mut commands = vec![String::new()];
-    let mut seen = 0;
-    while let Some(command) = commands.pop() {
-        let help = home.heeler(&format!("{command} --help")).exits(0);
-        let help = help.prints("\nExample").prints(&format!("\n  heeler{command}")).stdout;
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-        let names = listed.map_while(|line| line.strip_prefix("  ")?.split(' ').next());
-        let names = names.filter(|name| !["", "help"].contains(name));
-        commands.extend(names.map(|name| format!("{command} {name}")));
-        seen += 1;
+    home.heeler("--version").exits(0).prints(concat!("heeler ", env!("CARGO_PKG_VERSION")));
+    for shell in ["zsh", "fish", "PowerShell"] {
+        home.heeler(&format!("completions {shell}")).exits(0).prints("max-cost");
     }
-    assert!(seen > 30, "only {seen} commands were found");
+    let complete = "source <(heeler completions bash); COMP_WORDS=(heeler run --max-c); \
+                    COMP_CWORD=2; _heeler heeler --max-c run; echo $COMPREPLY";
+    assert_eq!(home.sh(&format!("bash -c '{complete}'")).trim(), "--max-cost");
+    home.heeler("man pages/man1").exits(0);
+    assert!(home.read("pages/man1/heeler-service-install.1").contains("heeler service install"));
+    assert_eq!(home.daemon(), None);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_in_silence() {
+    let home = Home::new();
+    home.script("return await agent('hello')");
+    let lines =
+        ["run test.js --agent rehearsal", "", "runs", "--help", "completions bash", "openapi"];
+    for line in lines {
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = home.command(line).stdout(closed).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(matches!(output.status.code(), Some(0 | 141)), "{line}: {output:?}");
+        assert!(!said.contains("error") && !said.contains("panic"), "{line}: {said}");
+    }
+}
+
+#[test]
+fn only_a_terminal_gets_colour_and_no_color_turns_it_off() {
+    let home = Home::new();
+    home.script("return await agent('hello')");
+    let lines = "heeler run test.js --agent rehearsal; heeler show none; heeler --no-such-flag";
+    for (setting, is_coloured) in [("true", true), ("export NO_COLOR=1", false)] {
+        let terminal = Terminal::open(&home, 80, &format!("{setting}; {lines}"));
+        terminal.await_text("[exit 2]");
+        assert_eq!(terminal.has_color(), is_coloured, "{setting}");
+    }
+    assert!(!home.sh(&format!("({lines}; heeler --help) 2>&1")).contains('\x1b'));
+}
+
+#[test]
+fn listings_fit_a_narrow_terminal_and_keep_their_ids() {
+    let home = Home::new();
+    home.script("return await agent('hello', { label: 'a label' })");
+    let id = home.begin("run test.js --agent rehearsal");
+    let terminal = Terminal::open(&home, 30, "heeler runs");
+    terminal.await_text("[exit 0]");
+    let screen = terminal.screen();
+    assert!(screen.contains(&id) && screen.lines().all(|line| line.len() <= 30), "{screen}");
+}
+
+#[test]
+fn every_error_has_a_next_step() {
+    let home = Home::new();
+    let lines = [
+        "show x",
+        "approve x",
+        "trust missing",
+        "channel test x",
+        "run x",
+        "diff x",
+        "man /dev/null",
+    ];
+    for line in lines {
+        home.heeler(line).says("error: ").says("\nhint: ");
+        let refusal = home.heeler(&format!("--json {line}")).stderr;
+        let refusal: serde_json::Value = serde_json::from_str(&refusal).unwrap();
+        assert!(refusal["hint"].is_string(), "{line}: {refusal}");
+    }
 }
 
 #[test]

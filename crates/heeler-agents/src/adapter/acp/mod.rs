@@ -58,10 +58,19 @@ pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
 }
 
 /// A known agent's command with these arguments, and without any that config gave it for ACP.
-fn command(agent: &Agent, arguments: &[&str]) -> Vec<String> {
+pub(super) fn command(agent: &Agent, arguments: &[&str]) -> Vec<String> {
     let configured = agent.command.iter().map(String::as_str);
     let plain = configured.filter(|word| !matches!(*word, "acp" | "--acp" | "--experimental-acp"));
     plain.chain(arguments.iter().copied()).map(str::to_owned).collect()
+}
+
+pub(super) fn greeting() -> Value {
+    let files = json!({"readTextFile": false, "writeTextFile": false});
+    json!({
+        "protocolVersion": VERSION,
+        "clientCapabilities": {"fs": files, "terminal": false},
+        "clientInfo": {"name": "heeler", "version": env!("CARGO_PKG_VERSION")},
+    })
 }
 
 pub struct Acp {
@@ -84,12 +93,7 @@ impl rpc::Protocol for Acp {
     const ROUTE: &str = "sessionId";
 
     fn greeting(&self) -> Value {
-        let files = json!({"readTextFile": false, "writeTextFile": false});
-        json!({
-            "protocolVersion": VERSION,
-            "clientCapabilities": {"fs": files, "terminal": false},
-            "clientInfo": {"name": "heeler", "version": env!("CARGO_PKG_VERSION")},
-        })
+        greeting()
     }
 
     fn greeted(&mut self, reply: &Value, _: &mut Outbox) -> Result<(), Fault> {

@@ -15,15 +15,12 @@ use super::rpc::{self, Fault, LinkOf};
 use super::{Dialect, Launch, Outbox, Reuse, Surroundings, instructions};
 use thread::Thread;
 
-const SUBCOMMAND: &str = "app-server";
+pub const SUBCOMMAND: &str = "app-server";
 
 pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
     // A skill is a file that any command can read.
     Limit::refuse(spec, &[Limit::ToolPatterns, Limit::ReadingCommands, Limit::Skills])?;
-    let mut command = spec.agent.command.clone();
-    if !command.iter().any(|word| word == SUBCOMMAND) {
-        command.push(SUBCOMMAND.to_owned());
-    }
+    let mut command = server_command(&spec.agent.command);
     let settings = settings::of_process(around.private, &spec.directory);
     command.extend(settings.into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
     let repository = instructions::gather(&spec.directory, &["AGENTS.override.md", "AGENTS.md"]);
@@ -34,6 +31,19 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         reuse: Reuse::AtOnce,
         dialect: Dialect::Codex,
     })
+}
+
+pub fn server_command(configured: &[String]) -> Vec<String> {
+    let mut command = configured.to_vec();
+    if !command.iter().any(|word| word == SUBCOMMAND) {
+        command.push(SUBCOMMAND.to_owned());
+    }
+    command
+}
+
+/// By the reply to `account/read`.
+pub fn lacks_login(reply: &Value) -> bool {
+    reply["requiresOpenaiAuth"] == true && reply["account"].is_null()
 }
 
 pub fn vendor_command(command: &[String], vendor_id: &str) -> Vec<String> {

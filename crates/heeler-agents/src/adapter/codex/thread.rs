@@ -106,9 +106,7 @@ impl Thread {
 /// Takes a reply on the way to the first prompt, and makes the next request.
 fn set_up(to: Method, reply: Reply, link: &mut Link) -> Result<(), Failure> {
     match (to, reply) {
-        (Method::ReadAccount, Ok(it))
-            if it["requiresOpenaiAuth"] == true && it["account"].is_null() =>
-        {
+        (Method::ReadAccount, Ok(account)) if super::lacks_login(&account) => {
             return Err(link.explain(FailureClass::Login, "Codex is not logged in"));
         }
         (Method::ReadAccount, _) if settings::limits_mcp(&link.spec().profile) => {

@@ -107,6 +107,7 @@ pub fn stopped_at_denial() -> TurnOutcome {
 
 pub fn login_advice(agent: &Agent) -> String {
     match (agent.protocol, acp::dialect(agent)) {
+        (Protocol::Claude, _) => "Log in with `claude auth login`".to_owned(),
         (Protocol::Codex, _) => "Log in with `codex login`".to_owned(),
         (_, Dialect::Opencode) => "Log in with `opencode auth login`".to_owned(),
         (_, Dialect::Gemini) => "Log in by running `gemini`, or set GEMINI_API_KEY".to_owned(),

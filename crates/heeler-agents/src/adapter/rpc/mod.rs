@@ -12,9 +12,9 @@ use heeler_core::agent::{Decision, Spec};
 use serde_json::Value;
 
 pub use client::Client;
-pub use fault::{Fault, classify, stopped_at_denial};
+pub use fault::{Fault, classify, login_advice, stopped_at_denial};
 pub use link::Link;
-pub use message::read;
+pub use message::{read, request};
 
 use super::Outbox;
 

@@ -10,7 +10,7 @@ use crate::notice::{Category, Notice, Subject};
 use crate::time::Time;
 
 const GB: u64 = 1_000_000_000;
-const LOW_DISK: u64 = 5 * GB;
+pub const LOW_DISK: u64 = 5 * GB;
 const ENOUGH_DISK: u64 = 6 * GB;
 const DISK_RECOVERY: Duration = Duration::from_mins(10);
 const LASTING_PRESSURE: Duration = Duration::from_mins(1);

@@ -15,6 +15,7 @@ use std::mem;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use machine::LOW_DISK;
 pub(super) use watch::Watch;
 pub(super) use workspace::Driver;
 

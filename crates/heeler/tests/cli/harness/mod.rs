@@ -93,6 +93,16 @@ impl Home {
         fs::write(path, text).unwrap();
     }
 
+    /// A shell script that commands find on `PATH`, before any real program of that name.
+    pub fn stand_in(&self, name: &str, script: &str) {
+        let folder = self.root.join("bin");
+        fs::create_dir_all(&folder).unwrap();
+        // Written by a child, as a descriptor that another test's fork inherits would keep it busy.
+        let mut write = self.program("sh");
+        write.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#]);
+        assert!(write.arg(folder.join(name)).arg(script).status().unwrap().success());
+    }
+
     /// Writes `test.js`: a workflow named `test` whose body starts on line 2.
     pub fn script(&self, body: &str) {
         let meta = "export const meta = { name: 'test', description: 'A test' }";
@@ -104,7 +114,8 @@ impl Home {
         let folder = binary().parent().unwrap().display().to_string();
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path("")).stdin(Stdio::null());
-        command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
+        let (stand_ins, usual) = (self.root.join("bin"), std::env::var("PATH").unwrap());
+        command.env("PATH", format!("{}:{folder}:{usual}", stand_ins.display()));
         command.env("HOME", self.root.join("user")).env("HEELER_HOME", self.files().state);
         command.env("TMPDIR", self.tmp()).env("LANG", "C.UTF-8").env("TZ", "UTC");
         if self.in_sandbox {
