@@ -195,13 +195,14 @@ impl Core {
 
     fn note_liveness(&mut self, owner: Owner) {
         let (busy, live) = (self[owner].is_busy(), self.is_live(owner));
-        if mem::replace(&mut self.work_mut(owner).was_busy, busy) && !busy {
+        let was_busy = mem::replace(&mut self.work_mut(owner).was_busy, busy);
+        if was_busy && !busy {
             self.work_mut(owner).retiring = true;
             self.effect(Effect::Retire(owner));
         }
         if mem::replace(&mut self.work_mut(owner).listed_live, live) != live {
             self.batch.liveness.push((owner, live));
-        } else if live {
+        } else if live && busy == was_busy {
             return;
         }
         self.timers.set(Timer::Evict(owner), self.now + LINGER);

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use heeler_core::refusal::{Code, Refusal};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, ffi};
+use rusqlite::{Connection, ffi};
 use rusqlite_migration::{M, Migrations};
 
+use crate::backup::read_only;
 use crate::{Store, refusal};
 
 /// A released step never changes.
@@ -46,8 +47,7 @@ impl Store {
 
     /// Reads all of a store for damage, also beside its daemon, and writes nothing.
     pub fn verify(path: &Path) -> Result<(), Refusal> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
-        connection.and_then(|it| check_pages(&it)).map_err(|error| refusal(path, &error))
+        read_only(path).and_then(|it| check_pages(&it)).map_err(|error| refusal(path, &error))
     }
 }
 

@@ -1,4 +1,5 @@
 use heeler_core::api::{ListNeeds, ListSessions, SearchRuns};
+use heeler_core::ask::AskKind;
 use heeler_core::need::{Action, Need, NeedsView};
 use heeler_core::run::{RunState, RunView};
 use heeler_core::time::Time;
@@ -36,10 +37,7 @@ pub async fn cmd_overview(ui: &Ui, client: &Client, (): ()) -> Result {
     let mut sessions = client.insist(&ListSessions { all: false }).await?;
     sessions.retain(|session| session.run.is_none());
 
-    let needs = view.needs.iter().map(|need| {
-        let line = dated(ui, &need.title, need.since);
-        next_command(need).map_or(line.clone(), |command| format!("{line}\n    {command}"))
-    });
+    let needs = view.needs.iter().map(|need| need_lines(ui, need));
     let at_work = runs.iter().map(|run| run_line(ui, run)).chain(sessions.iter().map(|it| {
         ui.look_out().line(
             &format!("  {} ", it.id),
@@ -63,6 +61,13 @@ fn section(heading: &str, mut lines: impl Iterator<Item = String>) -> Option<Str
     (!shown.is_empty()).then(|| format!("{heading}:\n{}", shown.join("\n")))
 }
 
+fn need_lines(ui: &Ui, need: &Need) -> String {
+    let cause = need.evidence.lines().next().filter(|_| need.ask.is_none());
+    let cause = cause.map(|cause| ui.look_out().line("\n    ", cause, ""));
+    let command = next_command(need).map(|command| format!("\n    {command}"));
+    [Some(dated(ui, &need.title, need.since)), cause, command].into_iter().flatten().collect()
+}
+
 fn dated(ui: &Ui, title: &str, at: Time) -> String {
     ui.look_out().line("  ", title, &format!(" · {}", ui::ago(at)))
 }
@@ -73,7 +78,9 @@ fn run_line(ui: &Ui, run: &RunView) -> String {
 
 /// An ask is decided where all that it covers is shown.
 fn next_command(need: &Need) -> Option<String> {
+    let applies = need.ask.as_ref().is_some_and(|ask| ask.kind == AskKind::Apply);
     match (need.actions.first(), need.session, need.run) {
+        (_, _, Some(run)) if applies => Some(format!("heeler diff {run}")),
         (Some(Action::Approve | Action::Answer), ..) => Some("heeler asks".into()),
         (Some(Action::Resume), _, Some(run)) => Some(format!("heeler resume {run}")),
         (Some(Action::RaiseCap(limits)), _, Some(run)) => {

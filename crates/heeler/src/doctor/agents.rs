@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use heeler_agents::adapter::checkup::{self, Checkup, Login};
 use heeler_agents::hook::Vendor;
 use heeler_agents::hook::install::{self, Installer};
-use heeler_core::agent::{Agent, Agents};
+use heeler_core::agent::{Agent, Agents, Protocol};
 use heeler_core::api::Environment;
 use semver::Version;
 
@@ -13,7 +13,8 @@ use crate::client::Client;
 use crate::ui;
 
 pub async fn check(agents: &Agents, default: Option<&str>, around: &Environment) -> Vec<Check> {
-    let programs = agents.found.values().filter(|agent| !agent.command.is_empty());
+    let programs = (agents.found.values())
+        .filter(|it| matches!(it.protocol, Protocol::Claude | Protocol::Codex | Protocol::Acp));
     let mut checks = join_all(programs.map(|agent| installed(agent, around))).await;
     let default = default_agent(agents, default, &checks);
     checks.extend(agents.missing.iter().map(|(name, refusal)| match Vendor::named(name) {

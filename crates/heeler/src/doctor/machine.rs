@@ -1,6 +1,7 @@
 //! heeler's own files and processes, and what they need of the machine.
 
 use heeler_agents::worktree::git_version;
+use heeler_core::api::DaemonStatus;
 use heeler_core::oversight::LOW_DISK;
 use heeler_home::Home;
 use heeler_store::Store;
@@ -8,6 +9,7 @@ use heeler_store::Store;
 use super::{Check, State};
 use crate::client::Client;
 use crate::service::{Service, Standing};
+use crate::ui;
 
 /// For one that has loaded.
 pub fn config(home: &Home) -> Check {
@@ -18,7 +20,7 @@ pub fn config(home: &Home) -> Check {
 
 /// Starts one, which is the only sure test.
 pub async fn daemon(client: &Client) -> Check {
-    match client.insist(&heeler_core::api::DaemonStatus {}).await {
+    match client.insist(&DaemonStatus {}).await {
         Ok(daemon) => match daemon.store_error {
             None => State::Ok.of("daemon", format!("heeler {} at {}", daemon.version, daemon.url)),
             Some(error) => State::Failed
@@ -43,7 +45,7 @@ pub fn store(home: &Home) -> Check {
 pub fn disk(home: &Home) -> Check {
     let disk = home.state.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
     let free = disk.map_or(0, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
-    let detail = format!("{:.1} GB free", free as f64 / 1e9);
+    let detail = format!("{} free", ui::size(free));
     if free < LOW_DISK {
         return State::Warning.of("disk", detail).fix("`heeler gc` frees what heeler can spare");
     }

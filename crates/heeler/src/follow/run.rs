@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
 use heeler_core::api::{PauseRun, RunUpdate, WatchRun};
+use heeler_core::authority::Mode;
 use heeler_core::card::{self, Card, Feed};
 use heeler_core::run::{Line, LineKind, RunState, RunView};
 use heeler_core::time::Millis;
@@ -178,6 +179,11 @@ impl<'a> Follow<'a> {
             ui.warn(reason)?;
         }
         run.apply.iter().try_for_each(|apply| ui.card(&Card::apply(apply, run.id, &ui.look())))?;
+        if run.counts.denied > 0 && run.policy.mode != Mode::ReadOnly {
+            ui.hint(
+                "`heeler audit` lists what was denied; `--allow PATTERN` spares a command its ask",
+            )?;
+        }
         if run.state == RunState::Paused {
             ui.hint(&format!("go on with `heeler resume {}`", run.id))?;
         }

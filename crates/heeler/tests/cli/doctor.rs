@@ -47,7 +47,7 @@ fn a_sound_set_up_passes_and_prompts_no_agent() {
     }
     assert_check(&named(&checks, "agent codex"), "off", "not installed");
     assert_check(&named(&checks, "channels"), "off", "heeler channel add");
-    assert!(named(&checks, "disk")["detail"].as_str().unwrap().ends_with("GB free"));
+    assert!(named(&checks, "disk")["detail"].as_str().unwrap().ends_with("B free"));
     home.heeler("doctor").exits(0).prints("✓ default agent: fake\n");
     assert!(home.prompts().is_empty());
     home.await_no_agents();

@@ -28,3 +28,12 @@ fn each_need_comes_with_a_command_that_meets_it() {
     home.heeler(&format!("wait {asking}")).exits(0);
     home.heeler("").exits(0).prints("Nothing needs you.\n\nIn the last day:");
 }
+
+#[test]
+fn a_run_whose_changes_await_apply_is_not_under_way() {
+    let home = Home::with_repository(&[("a.txt", "a")]);
+    home.script("await agent('EDIT a.txt b', { isolation: 'worktree' })");
+    let id = home.begin("run test.js");
+    let overview = home.heeler("").exits(0).prints(&format!("\n    heeler diff {id}\n"));
+    assert!(!overview.stdout.contains("Under way"), "{overview:#?}");
+}
