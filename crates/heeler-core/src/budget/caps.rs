@@ -20,8 +20,7 @@ pub(crate) enum Room {
     Free,
     /// Those in flight are expected to spend the rest.
     Reserved,
-    /// With the reason and the next step.
-    Spent(String),
+    Spent,
 }
 
 impl Core {
@@ -90,7 +89,7 @@ impl Core {
         Some(format!("the daily {cap} is spent; raise it under [budget.daily], or resume tomorrow"))
     }
 
-    /// Why the owner may spend no more.
+    /// Why the owner may spend no more, and the next step.
     pub(crate) fn spent_cap(&self, owner: Owner) -> Option<String> {
         let of_lineage = self.lineage(owner).into_iter().find_map(|holder| {
             let cap = self[holder].spent.reached(&self[holder].charter.caps)?;
@@ -108,8 +107,8 @@ impl Core {
 
     pub(crate) fn room_for(&self, run: RunId) -> Room {
         let owner = Owner::Run(run);
-        if let Some(reason) = self.spent_cap(owner) {
-            return Room::Spent(reason);
+        if self.spent_cap(owner).is_some() {
+            return Room::Spent;
         }
         let is_reserved = |holder: Option<Owner>, mut total: Spend, caps: &Caps| {
             if caps.cost.is_none() && caps.tokens.is_none() {

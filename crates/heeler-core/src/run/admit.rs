@@ -1,6 +1,6 @@
 //! Granting claims to the daemon's own pool: within slots and budgets, and fairly between runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{Claim, Event, LineKind, Run, prompt};
@@ -31,19 +31,23 @@ struct Load {
 impl Core {
     pub(crate) fn admit(&mut self) {
         let waiting = self.runs().filter(|run| run.is_under_way() && run.has_waiting());
-        let mut waiting: Vec<RunId> = waiting.map(|run| run.id).collect();
+        let waiting: Vec<RunId> = waiting.map(|run| run.id).collect();
         if waiting.is_empty() {
             return;
         }
         let mut load = self.load();
-        // The run with the fewest at work goes next; among equals, the one served longest ago.
-        while let Some(index) = (0..waiting.len()).min_by_key(|&index| {
-            (load.busy.get(&waiting[index]).copied().unwrap_or(0), self[waiting[index]].served)
-        }) {
-            if !self.admit_one(waiting[index], &mut load) {
-                waiting.remove(index);
+        let mut line: BTreeSet<_> =
+            waiting.iter().map(|id| self.place_in_line(*id, &load)).collect();
+        while let Some((.., id)) = line.pop_first() {
+            if self.admit_one(id, &mut load) {
+                line.insert(self.place_in_line(id, &load));
             }
         }
+    }
+
+    /// The run with the fewest at work goes next; among equals, the one served longest ago.
+    fn place_in_line(&self, id: RunId, load: &Load) -> (u32, u64, RunId) {
+        (load.busy.get(&id).copied().unwrap_or(0), self[id].served, id)
     }
 
     pub(crate) fn configure(&mut self, settings: Settings) {
@@ -73,12 +77,11 @@ impl Core {
     }
 
     fn admit_one(&mut self, id: RunId, load: &mut Load) -> bool {
-        let room = self.room_for(id);
-        if let Some(reason) = self.reason_to_pause(id, &room) {
+        if let Some(reason) = self.reason_to_pause(id) {
             self.pause(id, reason);
             return false;
         }
-        let Some(request) = self.next_in_line(id).filter(|_| room == Room::Free) else {
+        let Some(request) = self.next_in_line(id) else {
             return false;
         };
         let (agent, profile) = match self.staff(request) {
@@ -94,14 +97,16 @@ impl Core {
         if is_at_default || self[id].is_at_concurrency(*busy) {
             return false;
         }
-        if agent.protocol != Protocol::Rehearsal {
-            // Its parent may hold the last slot while it waits for this run.
-            let is_owed_one = *busy == 0 && self[Owner::Run(id)].parent().is_some();
-            let slots = self.settings.slots.unwrap_or(self.room);
-            let is_full = load.all_busy >= slots || load.all >= self.room.max(slots);
-            if is_full && !is_owed_one {
-                return false;
-            }
+        // Its parent may hold the last slot while it waits for this run.
+        let is_owed_one = *busy == 0 && self[Owner::Run(id)].parent().is_some();
+        let slots = self.settings.slots.unwrap_or(self.room);
+        let is_full = load.all_busy >= slots || load.all >= self.room.max(slots);
+        let takes_slot = agent.protocol != Protocol::Rehearsal;
+        // The budget comes last, as it looks at all work in flight.
+        if (takes_slot && is_full && !is_owed_one) || self.room_for(id) != Room::Free {
+            return false;
+        }
+        if takes_slot {
             (load.all, load.all_busy) = (load.all + 1, load.all_busy + 1);
         }
         *busy += 1;
@@ -110,7 +115,7 @@ impl Core {
     }
 
     /// A run that can never go on by itself pauses, once what it has in flight is over.
-    fn reason_to_pause(&self, id: RunId, room: &Room) -> Option<String> {
+    fn reason_to_pause(&self, id: RunId) -> Option<String> {
         let run = &self[id];
         if run.claimed().next().is_some() {
             return None;
@@ -122,8 +127,8 @@ impl Core {
                 format!("it has made its {most} requests; resume with a higher --max-agents")
             });
         }
-        if let Room::Spent(reason) = room {
-            return Some(reason.clone());
+        if let Some(reason) = self.spent_cap(Owner::Run(id)) {
+            return Some(reason);
         }
         let (agent, hold) = self.hold_on(run, self.now)?;
         let is_long =
