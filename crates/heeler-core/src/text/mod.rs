@@ -32,7 +32,7 @@ fn strip(state: &mut StripBytes, text: &str) -> String {
             kept.push('\n');
         }
         for bytes in state.strip_next(line.as_bytes()) {
-            kept.extend(String::from_utf8_lossy(bytes).chars().filter(|&it| is_harmless(it)));
+            kept.extend(String::from_utf8_lossy(bytes).split(|it| !is_harmless(it)));
         }
     }
     kept

@@ -1,6 +1,6 @@
 use clap::Args;
 use futures_util::TryStreamExt;
-use heeler_core::api::{RunLog, SessionLog, WatchRun};
+use heeler_core::api::{RunLog, RunTail, SessionLog, WatchRun};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::run::Line;
 use heeler_core::session::Status;
@@ -41,7 +41,10 @@ pub async fn cmd_logs(ui: &Ui, client: &Client, args: LogsArgs) -> Result {
 }
 
 async fn run_log(ui: &Ui, client: &Client, id: String, args: LogsArgs) -> Result {
-    let log = client.insist(&RunLog { id: id.clone() }).await?;
+    let log = match args.lines.filter(|_| !args.follow) {
+        Some(lines) => client.insist(&RunTail { id: id.clone(), lines }).await?,
+        None => client.insist(&RunLog { id: id.clone() }).await?,
+    };
     let newest = &log[args.lines.map_or(0, |lines| log.len().saturating_sub(lines))..];
     let masked = |line: &Line| Line { text: ui.mask(&line.text), ..line.clone() };
     ui.output(&newest.iter().map(masked).collect::<Vec<_>>(), || log_text(ui, newest))?;
