@@ -17,7 +17,7 @@ const LINE_LIMIT_MIB: usize = 64;
 const OUTPUT_LIMIT_GIB: u64 = 2;
 const STDERR_TAIL: usize = 4096;
 /// More than a pipe can hold.
-const PIPE_CHUNKS: usize = 32;
+const PIPE_CHUNKS: usize = (2 << 20) / CHUNK;
 
 pub struct Agent {
     pub pid: u32,

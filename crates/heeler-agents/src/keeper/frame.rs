@@ -3,7 +3,8 @@
 use std::io::{self, Read, Write};
 
 const HEADER: usize = 13;
-pub const CHUNK: usize = 64 * 1024;
+/// How much one read takes. It lies on the stack of every keeper.
+pub const CHUNK: usize = 16 << 10;
 
 /// A keeper's word that the spool has grown, and its greeting.
 pub const READ_ON: u8 = 0;
