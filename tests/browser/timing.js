@@ -1,19 +1,12 @@
-// The part `panel` of scripts/bench: times the panel in a browser, and prints rows of its table.
+// Times the panel for scripts/bench, on a copy of a home's private folder with 10,000 past runs.
 
+import fs from 'node:fs'
+import path from 'node:path'
 import { Home, launch, visit } from './rig.js'
 
-const [RUNS, REQUESTS, CHANGES] = [10_000, 10_000, 100]
+const [REQUESTS, CHANGES] = [10_000, 100]
 
 const row = (work, milliseconds) => console.log(`| Panel: ${work} | ${Math.round(milliseconds)} ms |  |  |  |`)
-
-/** In the page. */
-async function startRuns([count, directory]) {
-  const body = JSON.stringify({ name: 'plain', directory, agent: 'rehearsal' })
-  const keepStarting = async () => {
-    while (count-- > 0) await fetch('/api/saved.start', { method: 'POST', body })
-  }
-  await Promise.all(Array.from({ length: 4 }, keepStarting))
-}
 
 /** In the page: from sending each rename until the document shows it. */
 async function timeRenames([count, id]) {
@@ -40,9 +33,8 @@ async function timeOpening(page, what, address) {
 const browser = await launch()
 const home = new Home(browser)
 try {
-  await home.run('plain', 'return 1', '--agent', 'rehearsal')
+  fs.cpSync(process.argv[2], path.join(home.root, 'heeler/private'), { recursive: true })
   const page = await home.open('/settings')
-  await page.evaluate(startRuns, [RUNS, home.work])
   const body = `await Promise.all(Array.from({ length: ${REQUESTS} }, (_, n) => agent('item ' + n)))`
   const wide = await home.run('wide', body, '--agent', 'rehearsal', '--max-agents', String(REQUESTS))
   await home.heeler('wait', wide)

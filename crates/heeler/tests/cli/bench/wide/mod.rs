@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use self::probe::{Probe, compare};
-use super::history::start_runs;
+use super::history::{await_finished, start_runs};
 use super::oversight::trace;
 use super::{FAN_OUT, add_talker, repository};
 use crate::harness::{Home, eventually, id_of};
@@ -16,7 +16,7 @@ const UNLIMITED: &str = "--agent rehearsal --max-agents 100000";
 
 async fn time_starts(probe: &mut Probe, body: &str, runs: u32) {
     let began = Instant::now();
-    start_runs(&probe.home, body, runs as usize).await;
+    start_runs(&probe.home, body, "rehearsal", runs as usize).await;
     probe.note("route `saved.start`, for all", began.elapsed().as_secs_f64() * 1e3);
     probe.name("RUN", id_of(&probe.home.json("runs -n 1")[0]));
 }
@@ -39,6 +39,7 @@ async fn past_runs() {
         probe.commands(&["snooze RUN", "mute", "rules", "channel list", "daemon status"]);
         probe.commands(&["token create --scope observe", "token list", "devices", "open --print"]);
         probe.commands(&["report activity building", "trust", "away", "openapi"]);
+        probe.commands_once(&["gc --dry-run", "backup copy.db"]);
         probe.pages(&["/", "/runs", "/runs?q=absent", "/runs/new", "/machine", "/settings"]).await;
         probe.route("need.list", json!({})).await;
         probe.tool("start_run", json!({"workflow": "saved", "agent": "rehearsal"}));
@@ -67,6 +68,25 @@ async fn runs_at_once() {
         probe.home.kill_daemon();
         probe.note("starting after a crash", probe.home.time("asks"));
         probe.commands_once(&["daemon stop"]);
+        probe
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn runs_in_line() {
+    compare("runs that share two slots", 20, async |runs| {
+        let mut probe = Probe::new(Home::new()).await;
+        add_talker(&probe.home, "work 10");
+        probe
+            .home
+            .configure("[limits]\nmachine_concurrency = 2\n[budget.daily]\ntokens = 1000000000");
+        let began = Instant::now();
+        start_runs(&probe.home, "return agent('work')", "talker", runs as usize).await;
+        await_finished(&probe.home);
+        probe.note("until they have finished", began.elapsed().as_secs_f64() * 1e3);
+        probe.commands(&["ls --all"]);
         probe
     })
     .await;
@@ -112,7 +132,7 @@ async fn large_run() {
             "logs RUN",
             "logs RUN -n 10",
         ]);
-        probe.commands(&["wait RUN", "resume RUN", "runs"]);
+        probe.commands(&["wait RUN", "resume RUN", "export RUN", "runs"]);
         probe.pages(&["/runs/RUN", "/runs/RUN?q=absent", "/requests/RUN-7"]).await;
         probe.route("run.tail", json!({"id": "RUN", "lines": 10})).await;
         probe.tool("wait_run", json!({"run": "RUN"}));
@@ -153,7 +173,7 @@ async fn long_transcript() {
         add_talker(&probe.home, &format!("work {steps}"));
         probe.home.script("await agent('work')");
         probe.run("--agent talker");
-        probe.commands(&["show RUN-1", "logs RUN-1", "logs RUN-1 -n 10", "ls --all"]);
+        probe.commands(&["show RUN-1", "logs RUN-1", "logs RUN-1 -n 10", "export RUN", "ls --all"]);
         probe.pages(&["/sessions", "/sessions/RUN-1", "/requests/RUN-1"]).await;
         probe.home.write("trace.jsonl", &trace(steps));
         probe.commands(&["replay trace.jsonl"]);
