@@ -50,7 +50,8 @@ pub enum Event {
 pub enum Listing {
     Run(Box<RunView>),
     Session(Box<SessionView>),
-    Ask(AskId, Owner),
+    /// With the view of an open offer to apply, which may wait for months with its work on disk.
+    Ask(AskId, Owner, Option<Box<AskView>>),
     Remains(Remains),
 }
 

@@ -148,7 +148,13 @@ impl Core {
             work::Event::Session(id, event) if event.changes_listing() => {
                 self.unlisted.insert(*id);
             }
-            work::Event::AskOpened(ask) => self.batch.listings.push(Listing::Ask(ask.id, owner)),
+            work::Event::AskOpened(ask) => {
+                let view = ask.is_offer().then(|| self.view_of_ask(&self[owner], ask).into());
+                self.batch.listings.push(Listing::Ask(ask.id, owner, view));
+            }
+            work::Event::AskClosed(id, _) if self[owner].asks[id].is_offer() => {
+                self.batch.listings.push(Listing::Ask(*id, owner, None));
+            }
             _ => {}
         }
         let now = self.now;
@@ -187,9 +193,7 @@ impl Core {
     /// Ancestors stay, as their descendants' spending counts against them.
     pub(crate) fn is_live(&self, owner: Owner) -> bool {
         self.work(owner).is_some_and(|work| {
-            work.is_busy()
-                || work.open_asks().next().is_some()
-                || work.children.iter().any(|child| self.is_live(*child))
+            work.is_busy() || work.children.iter().any(|child| self.is_live(*child))
         })
     }
 

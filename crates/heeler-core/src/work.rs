@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Core;
 use crate::agent::{Agents, Profile};
-use crate::ask::{Ask, Blocked, Closure};
+use crate::ask::{Ask, Closure};
 use crate::authority::{Policy, Principal, RuleView};
 use crate::budget::Spend;
 use crate::id::{AskId, Owner, RuleId, SessionId};
@@ -228,7 +228,7 @@ impl Work {
     pub fn is_busy(&self) -> bool {
         self.run.as_ref().is_some_and(Run::is_busy)
             || !self.running.is_empty()
-            || self.open_asks().any(|ask| ask.blocks != Blocked::Apply)
+            || self.open_asks().any(|ask| !ask.is_offer())
             || self.awaits_git()
     }
 

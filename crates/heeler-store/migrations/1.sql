@@ -21,6 +21,7 @@ CREATE TABLE listings (
 ) STRICT;
 CREATE INDEX listings_by_kind ON listings (kind);
 CREATE INDEX paused_runs ON listings (seq) WHERE kind = 'run' AND view ->> 'state' = 'paused';
+CREATE INDEX open_offers ON listings (kind) WHERE kind = 'ask' AND view IS NOT NULL;
 
 CREATE TABLE days (number INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
 

@@ -1,6 +1,7 @@
 //! Reading state and history back.
 
 use heeler_core::api::SearchRuns;
+use heeler_core::ask::AskView;
 use heeler_core::authority::AuditEntry;
 use heeler_core::budget::Day;
 use heeler_core::id::Owner;
@@ -76,6 +77,14 @@ impl Store {
     /// Newest first. The view of live work may be out of date.
     pub fn sessions(&self, limit: u32) -> Result<Vec<SessionView>, Refusal> {
         self.views(Kind::Session, limit)
+    }
+
+    /// The open asks to apply a change, oldest first.
+    pub fn open_offers(&self) -> Result<Vec<AskView>, Refusal> {
+        self.column(
+            "SELECT view FROM listings WHERE kind = 'ask' AND view IS NOT NULL ORDER BY seq",
+            [],
+        )
     }
 
     /// The newest entries, oldest first.

@@ -86,7 +86,9 @@ fn list(connection: &Connection, listing: &Listing) -> rusqlite::Result<()> {
         Listing::Run(run) => (Kind::Run, run.id.to_string(), Owner::Run(run.id), &AsJson(run)),
         Listing::Session(it) => (Kind::Session, it.id.to_string(), it.id.owner(), &AsJson(it)),
         Listing::Remains(it) => (Kind::Remains, it.owner.to_string(), it.owner, &AsJson(it)),
-        Listing::Ask(id, owner) => (Kind::Ask, id.to_string(), *owner, &rusqlite::types::Null),
+        Listing::Ask(id, owner, view) => {
+            (Kind::Ask, id.to_string(), *owner, &view.as_ref().map(AsJson))
+        }
     };
     run(
         connection,

@@ -63,6 +63,10 @@ pub enum Closure {
 }
 
 impl Ask {
+    pub(crate) fn is_offer(&self) -> bool {
+        self.blocks == Blocked::Apply
+    }
+
     pub(crate) fn kind(&self) -> AskKind {
         match self.subject {
             Subject::Permission(..) => AskKind::Permission,

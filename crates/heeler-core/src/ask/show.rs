@@ -11,7 +11,7 @@ use crate::work::Work;
 const TITLE_COLUMNS: usize = 120;
 
 impl Core {
-    /// Oldest first.
+    /// Those of work in memory, oldest first.
     pub fn open_asks(&self) -> Vec<AskView> {
         let of_work = |work| Work::open_asks(work).map(move |ask| self.view_of_ask(work, ask));
         let mut asks: Vec<_> = self.works.values().flat_map(of_work).collect();

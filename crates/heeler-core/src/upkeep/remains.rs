@@ -64,7 +64,8 @@ impl Work {
             _ if self.check_has_commits().is_err() => Commits::GivenUp,
             _ => Commits::Held,
         };
-        let unfinished = if is_live { Some(Unfinished::Live) } else { self.unfinished() };
+        let goes_on = is_live || self.open_asks().next().is_some();
+        let unfinished = if goes_on { Some(Unfinished::Live) } else { self.unfinished() };
         Remains { owner: self.owner, changed_at: self.changed_at, unfinished, commits }
     }
 

@@ -9,11 +9,20 @@ use heeler_core::refusal::Refusal;
 
 use super::{Handle, find};
 use crate::Daemon;
+use crate::engine::Engine;
 
 impl Handle for ListAsks {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<Vec<AskView>, Refusal> {
-        daemon.mailbox.read(Core::open_asks).await
+        daemon.mailbox.inspect(|engine| open_asks(engine)).await
     }
+}
+
+/// Oldest first. Offers to apply are read from the store, as their work need not be in memory.
+pub fn open_asks(Engine { core, store, .. }: &Engine) -> Result<Vec<AskView>, Refusal> {
+    let mut asks = store.open_offers()?;
+    asks.extend(core.open_asks().into_iter().filter(|ask| ask.kind != AskKind::Apply));
+    asks.sort_by_key(|ask| ask.opened_at);
+    Ok(asks)
 }
 
 impl Handle for DecideAsk {

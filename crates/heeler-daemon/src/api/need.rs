@@ -14,6 +14,7 @@ use heeler_core::run::RunView;
 use heeler_core::time::Time;
 
 use super::Handle;
+use super::ask::open_asks;
 use super::watch::SHORTEST_GAP;
 use crate::Daemon;
 use crate::engine::{Engine, now};
@@ -30,10 +31,10 @@ impl Handle for ListNeeds {
     }
 }
 
-fn scene(Engine { core, store, .. }: &Engine) -> Result<Scene, Refusal> {
+fn scene(engine @ Engine { core, store, .. }: &Engine) -> Result<Scene, Refusal> {
     let fresh = |run: RunView| core.listed_run(run.id, now()).unwrap_or(run);
     Ok(Scene {
-        asks: core.open_asks(),
+        asks: open_asks(engine)?,
         runs: store.paused_and_newest_runs(NEWEST)?.into_iter().map(fresh).collect(),
         sessions: core.running_sessions(),
         notices: store.live_and_newest_notices(NEWEST)?,

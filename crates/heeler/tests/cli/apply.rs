@@ -130,3 +130,24 @@ fn a_kill_during_apply_is_made_good_before_the_client_returns() {
         assert!(!plan.exists());
     }
 }
+
+#[test]
+fn a_change_awaits_apply_in_the_store_and_not_in_memory() {
+    let home = Home::with_repository(&[("lines", LINES)]);
+    // More files than git is asked for at once, with empty ones and ones that look like its output.
+    let make = "for n in $(seq 120); do printf '%s' \"$(seq 2 $n)\" > $n; done";
+    run_each(&home, &[make]);
+    let ask = home.next_ask();
+    home.heeler("daemon stop").exits(0);
+    let store = heeler_store::Store::open(&home.files().store()).unwrap();
+    assert_eq!(store.live_owners().unwrap(), []);
+    drop(store);
+
+    assert_eq!(home.json("asks"), json!([ask]));
+    home.heeler(&format!("approve {}", id_of(&ask))).exits(0);
+    assert_eq!(home.json("asks"), json!([]));
+    for n in 1..=120 {
+        let lines: Vec<_> = (2..=n).map(|line| line.to_string()).collect();
+        assert_eq!(home.read(&n.to_string()), lines.join("\n"));
+    }
+}
