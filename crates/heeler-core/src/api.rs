@@ -268,6 +268,10 @@ pub struct MachineView {
     pub memory: Capacity,
     /// How many agents may work at once; `None` is as many as memory holds.
     pub slots: Option<u32>,
+    /// Those on other machines.
+    pub runners: Vec<crate::runner::RunnerView>,
+    /// Why none can be reached, if the config names a cluster.
+    pub outage: Option<String>,
 }
 
 #[derive(Debug, Default, Clone, Copy, Serialize, Deserialize, JsonSchema)]

@@ -11,6 +11,7 @@ use crate::id::{AskId, Owner, RunId, SessionId, TokenId};
 use crate::json::Json;
 use crate::notice::{Entry, Push};
 use crate::run::{Claim, RunView, ScriptId};
+use crate::runner::Dispatch;
 use crate::script::{Key, Program, Settlement, WorkflowRef};
 use crate::session::{Note, SessionView};
 use crate::table::Row;
@@ -82,6 +83,7 @@ pub enum Effect {
     /// Answered by `Command::Git`.
     Git(Arc<Base>, Task),
     Order(Attempt, Order),
+    Cluster(Box<Dispatch>),
     Note(SessionId, Note),
     /// Puts an ask to the permission tool. If `or_deny`, nobody else will decide it.
     Consult {

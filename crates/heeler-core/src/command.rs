@@ -1,6 +1,7 @@
 //! The one way into the core.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Core;
@@ -17,6 +18,7 @@ use crate::notice::{Hush, Outcome, Recipient, RecipientId, Subject, Ticket};
 use crate::oversight::{Reading, Tiding};
 use crate::refusal::{Code, Refusal};
 use crate::run::{Claim, NewRun, Resumption, ScriptId};
+use crate::runner::Word;
 use crate::script::{Key, Output, Workflow};
 use crate::session::NewSession;
 use crate::session::watched::Sighting;
@@ -75,6 +77,8 @@ pub enum Command {
     Tiding(Box<Tiding>),
     /// The caller has taken control of the session from this other client.
     Displace(SessionId, Principal),
+    /// From the runner of this name.
+    Runner(Arc<str>, Vec<Word>),
     /// Pauses every run and ends every agent, as the daemon is about to stop.
     Stop,
 
@@ -104,6 +108,8 @@ pub enum Command {
     Git(Owner, Done),
     Delivered(Ticket, Outcome),
     Probed(Reading),
+    /// Why no runner can be reached; `None` once they can.
+    Outage(Option<String>),
     /// Whether any client watches the run.
     Watched(RunId, bool),
 }
@@ -151,6 +157,7 @@ impl Command {
             Self::RegisterDevice(_) | Self::DropDevice(_) => Deed::Subscribe,
             Self::TestRecipient(_) | Self::Hush(..) => Deed::ManageNotices,
             Self::Tiding(_) | Self::Displace(..) => Deed::Report,
+            Self::Runner(..) => Deed::Serve,
             Self::Stop => Deed::StopDaemon,
             Self::Configure(_)
             | Self::Recover { .. }
@@ -167,6 +174,7 @@ impl Command {
             | Self::Git(..)
             | Self::Delivered(..)
             | Self::Probed(_)
+            | Self::Outage(_)
             | Self::Watched(..) => Deed::Drive,
         }
     }
@@ -185,7 +193,8 @@ impl Core {
     }
 
     fn dispatch(&mut self, command: Command, by: Principal) -> Result<(), Refusal> {
-        if self.stopping && !matches!(command.deed(), Deed::Drive | Deed::StopDaemon) {
+        if self.stopping && !matches!(command.deed(), Deed::Drive | Deed::Serve | Deed::StopDaemon)
+        {
             return Err(Code::Unavailable.because("the daemon is stopping").hint("try again"));
         }
         match command {
@@ -221,6 +230,8 @@ impl Core {
             Command::Hush(subject, hush) => self.hush(subject, hush),
             Command::Tiding(tiding) => self.take_tiding(*tiding, by)?,
             Command::Displace(session, loser) => self.tell_take_over(session, loser, by),
+            Command::Runner(name, words) => self.hear_runner(name, words, by),
+            Command::Outage(outage) => self.note_outage(outage),
             Command::Stop => self.stop_everything(),
             Command::Configure(settings) => self.configure(*settings),
             Command::Recover { held } => self.recover(held),

@@ -22,6 +22,7 @@ pub mod oversight;
 mod recover;
 pub mod refusal;
 pub mod run;
+pub mod runner;
 pub mod schema;
 pub mod script;
 pub mod session;

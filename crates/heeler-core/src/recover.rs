@@ -36,6 +36,9 @@ impl Core {
         let now = self.now;
         let session = self.session_mut(attempt.session);
         session.active_at = now;
+        if let Some(stay) = session.stay.as_mut().filter(|_| session.runner.is_some()) {
+            (stay.is_unobserved, stay.may_have_written) = (true, true);
+        }
         let was_open =
             session.ending.is_none() && session.stay.as_ref().is_some_and(|it| it.opened);
         if was_open && !held {

@@ -22,6 +22,8 @@ pub struct Settings {
     pub free_room: u32,
     /// Agents at work for one run, unless it says otherwise.
     pub run_concurrency: u32,
+    /// How long a runner's claim lasts without a renewal.
+    pub lease: Duration,
     pub attempts: u32,
     /// Before the second attempt; it doubles each time.
     pub backoff: Duration,
@@ -72,6 +74,7 @@ impl Default for Settings {
             slots: None,
             free_room: 16,
             run_concurrency: 16,
+            lease: Duration::from_secs(30),
             attempts: 3,
             backoff: Duration::from_secs(2),
             start_timeout: Duration::from_secs(30),

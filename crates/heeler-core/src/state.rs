@@ -12,6 +12,7 @@ use crate::machine::{self, Machine};
 use crate::notice::Outbox;
 use crate::oversight::Rules;
 use crate::run::{Request, Run};
+use crate::runner::Cluster;
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::time::Time;
@@ -37,6 +38,7 @@ pub struct Core {
     pub(crate) machine: Machine,
     pub(crate) day: Day,
     pub(crate) works: BTreeMap<Owner, Work>,
+    pub(crate) cluster: Cluster,
     pub(crate) rules: Rules,
     pub(crate) outbox: Outbox,
     pub(crate) timers: Timers,
@@ -66,6 +68,7 @@ impl Core {
             machine: machine.into_iter().collect(),
             day,
             works: BTreeMap::new(),
+            cluster: Cluster::default(),
             rules: Rules::default(),
             outbox: Outbox::default(),
             timers: Timers::default(),
@@ -203,6 +206,7 @@ impl Core {
         if was_busy && !busy {
             self.work_mut(owner).retiring = true;
             self.effect(Effect::Retire(owner));
+            self.retire_on_runners(owner);
         }
         if mem::replace(&mut self.work_mut(owner).listed_live, live) != live {
             self.batch.liveness.push((owner, live));

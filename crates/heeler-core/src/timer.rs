@@ -22,6 +22,9 @@ pub(crate) enum Timer {
     /// The earliest end of a provider's hold.
     Hold,
     Evict(Owner),
+    Offers,
+    /// When the runner that was heard longest ago has been silent for too long.
+    Runners,
     /// The earliest of the rules' and the outbox's own.
     Oversight,
     Heartbeats,
@@ -94,6 +97,8 @@ impl Core {
                 Timer::Oversight => self.rules.wake(self.now),
                 Timer::Heartbeats => self.send_heartbeats(),
                 Timer::Sweep => self.begin_sweep(),
+                Timer::Offers => self.renew_offers(),
+                Timer::Runners => self.forget_silent_runners(),
                 Timer::Evict(owner) => self.evict(owner),
             }
         }

@@ -190,7 +190,7 @@ impl Work {
         if let (session::Event::Began(_), Some(run), Some(request)) =
             (event, &self.run, id.request())
         {
-            session.runner = run.runner_of(request.number);
+            session.runner = run.request(request.number).lease.as_ref().map(|it| it.runner.clone());
         }
         for (set, belongs) in [
             (&mut self.running, session.is_running()),

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::api::Handle;
 use crate::attach::Controls;
+use crate::cluster::Cluster;
 use crate::config::LiveConfig;
 use crate::engine::Mailbox;
 use crate::post::Post;
@@ -30,6 +31,7 @@ pub struct Daemon {
     pub(crate) address: SocketAddr,
     pub(crate) mailbox: Mailbox,
     pub(crate) pool: Pool,
+    pub(crate) cluster: Cluster,
     pub(crate) post: Post,
     pub(crate) transcripts: Transcripts,
     pub(crate) controls: Controls,

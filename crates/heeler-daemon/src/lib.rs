@@ -3,21 +3,26 @@
 mod agent_files;
 mod api;
 mod attach;
+mod cluster;
 mod config;
 mod daemon;
 mod delivery;
 mod engine;
 mod listen;
+mod nats;
 mod panel;
 mod permission_tool;
 mod post;
 mod probe;
+mod runner;
 mod serve;
 mod transcript;
 mod upkeep;
 
+pub use cluster::probe_cluster;
 pub use config::{agents, tuning};
 pub use daemon::Daemon;
+pub use runner::work_as_runner;
 pub use serve::serve;
 pub use upkeep::restore;
 

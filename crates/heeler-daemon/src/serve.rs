@@ -14,6 +14,7 @@ use rustix::process::Signal;
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::cluster::Cluster;
 use crate::config::{Config, LiveConfig};
 use crate::daemon::{Daemon, Signals};
 use crate::engine::{Engine, Mailbox, World};
@@ -67,12 +68,14 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler.clone(), report).await.map_err(unusable)?;
     let (post, errands) = Post::new();
+    let (cluster, join_cluster) = Cluster::new();
     let daemon = Daemon {
         home: home.clone(),
         config: live,
         address,
         mailbox,
         pool,
+        cluster,
         post,
         transcripts,
         controls: Default::default(),
@@ -88,6 +91,7 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     log_to_file(home).map_err(unusable)?;
     tracing::info!("heeler {VERSION} serves on {address}");
     tokio::spawn(probe::watch(daemon.clone()));
+    join_cluster(daemon.clone());
     let server = tokio::spawn(api::serve(daemon.clone(), socket, network));
     let holds_home = || home.last_daemon() == Some(std::process::id());
     tokio::select! {
@@ -95,7 +99,9 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
         () = until_removed(&home.state, holds_home) => daemon.pool.end_all().await,
     }
     fs::remove_file(home.socket()).ok();
-    tokio::time::timeout(FAREWELL, server).await.ok();
+    tokio::time::timeout(FAREWELL, async { tokio::join!(server, daemon.cluster.flush()) })
+        .await
+        .ok();
     daemon.mailbox.exit();
     engine.join().ok();
     Ok(())

@@ -40,6 +40,11 @@ impl Home {
         Self { config: path.into(), state: path.into() }
     }
 
+    /// A runner shares the config, and keeps its own files apart from the daemon's.
+    pub fn of_runner(&self, name: &str) -> Self {
+        Self { config: self.config.clone(), state: self.state.join("runners").join(name) }
+    }
+
     pub fn create(&self) -> io::Result<()> {
         [
             self.keepers(),

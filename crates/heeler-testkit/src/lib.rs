@@ -10,7 +10,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 pub use model::{ModelRequest, model_requests};
-pub use sandbox::{Sandbox, sandboxed};
+pub use sandbox::{Sandbox, in_own_network, sandboxed};
 pub use stand_in::{Answer, Received, StandIn};
 
 /// How long a test waits for anything. Generous, as it is only ever reached by a failure.

@@ -16,6 +16,13 @@ pub fn sandboxed(body: impl FnOnce()) {
     Sandbox::default().run(body);
 }
 
+/// Runs `body` as the root of a new network, which has only loopback. It too must be the whole test.
+pub fn in_own_network(body: impl FnOnce()) {
+    let enter = r#"PATH=$PATH:/usr/sbin; ip link set lo up && exec "$@""#;
+    let arguments = ["--map-root-user", "--net", "sh", "-c", enter, "sh"];
+    inside_or(body, || run_again(Command::new("unshare").args(arguments)));
+}
+
 /// [`sandboxed`], with options.
 #[derive(Default)]
 pub struct Sandbox {
@@ -45,15 +52,10 @@ impl Sandbox {
     }
 
     pub fn run(self, body: impl FnOnce()) {
-        if env::var_os(INSIDE).is_none() {
-            return self.enter();
-        }
-        body();
-        println!("{PROOF}");
+        inside_or(body, || self.enter());
     }
 
     fn enter(self) {
-        let test = thread::current().name().expect("a test's thread has its name").to_owned();
         let binary = env::current_exe().expect("a test has a binary");
         let built = binary.ancestors().nth(2).expect("a test's binary lies in PROFILE/deps");
         let scratch = tempfile::tempdir().expect("a temporary folder");
@@ -67,14 +69,29 @@ impl Sandbox {
             fs::write(&path, module).expect("a fixtures file");
             sandbox.arg("--fixtures").arg(path);
         }
-        sandbox.arg("--").arg(&binary).args([&test, "--exact", "--include-ignored", "--nocapture"]);
-        sandbox.current_dir(directory).env(INSIDE, "1").stdin(Stdio::null());
-
-        let output = sandbox.output().expect("tests/rig/sandbox starts");
-        let said = String::from_utf8_lossy(&output.stdout);
-        print!("{said}");
-        eprint!("{}", String::from_utf8_lossy(&output.stderr));
-        assert!(output.status.success(), "{test} failed in the sandbox ({})", output.status);
-        assert!(said.contains(PROOF), "{test} did not run in the sandbox");
+        run_again(sandbox.arg("--").current_dir(directory));
     }
+}
+
+fn inside_or(body: impl FnOnce(), enter: impl FnOnce()) {
+    if env::var_os(INSIDE).is_none() {
+        return enter();
+    }
+    body();
+    println!("{PROOF}");
+}
+
+/// Has `wrapper` run this test.
+fn run_again(wrapper: &mut Command) {
+    let test = thread::current().name().expect("a test's thread has its name").to_owned();
+    wrapper.arg(env::current_exe().expect("a test has a binary"));
+    wrapper.args([&test, "--exact", "--include-ignored", "--nocapture"]);
+
+    let output =
+        wrapper.env(INSIDE, "1").stdin(Stdio::null()).output().expect("the wrapper starts");
+    let said = String::from_utf8_lossy(&output.stdout);
+    print!("{said}");
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{test} failed in the sandbox ({})", output.status);
+    assert!(said.contains(PROOF), "{test} did not run in the sandbox");
 }

@@ -111,7 +111,7 @@ pub fn launch(spec: &Spec, around: &Surroundings) -> Result<Launch, String> {
         Protocol::Acp => acp::launch(spec, around),
         Protocol::Codex => codex::launch(spec, around),
         Protocol::Shell => Ok(crate::exec::launch()),
-        Protocol::External | Protocol::Rehearsal => {
+        Protocol::External | Protocol::Rehearsal | Protocol::Remote => {
             Err(format!("{} has no process for heeler to start", spec.agent.name))
         }
     }
@@ -137,6 +137,6 @@ pub fn vendor_command(agent: &Agent, vendor_id: &str) -> Option<Vec<String>> {
         }
         Protocol::Acp => acp::vendor_command(agent, vendor_id),
         Protocol::Codex => Some(codex::vendor_command(&agent.command, vendor_id)),
-        Protocol::External | Protocol::Rehearsal | Protocol::Shell => None,
+        Protocol::External | Protocol::Rehearsal | Protocol::Shell | Protocol::Remote => None,
     }
 }

@@ -38,6 +38,9 @@ pub(crate) struct Job {
     /// Hide the home's store and config, but for this folder of the agent's own files.
     #[serde(default)]
     pub shield: Option<PathBuf>,
+    /// End when the pool that started it does.
+    #[serde(default)]
+    pub tethered: bool,
     pub environment: Environment,
 }
 

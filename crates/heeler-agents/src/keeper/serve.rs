@@ -26,6 +26,7 @@ struct Keeper {
     folder: Folder,
     home: Home,
     heeler: PathBuf,
+    is_tethered: bool,
     listener: UnixListener,
     /// Served to its end before the next is accepted, so a new daemon finds all the old one sent.
     daemon: Option<UnixStream>,
@@ -85,6 +86,7 @@ impl Keeper {
             tree: Tree::new(job.home.clone(), agent.as_ref().ok().map(|agent| agent.pid)),
             home: job.home,
             heeler: job.heeler,
+            is_tethered: job.tethered,
             listener,
             daemon: Some(daemon),
             frames,
@@ -139,6 +141,7 @@ impl Keeper {
             None => self.accept(),
             Some(Ok(1..)) => {}
             Some(Err(error)) if is_passing(&error) => {}
+            Some(_) if self.is_tethered => self.is_ending.store(true, Ordering::Relaxed),
             Some(_) => (self.daemon, self.next_round) = (None, Instant::now() + RETRY),
         }
         while let Some(frame) = self.frames.pop() {

@@ -54,6 +54,7 @@ pub struct Pool {
 struct Shared {
     home: Home,
     heeler: PathBuf,
+    is_tethered: bool,
     report: Box<dyn Fn(Report) + Send + Sync>,
     news: mpsc::UnboundedSender<(u32, News)>,
     keepers: Keepers,
@@ -71,12 +72,32 @@ impl Pool {
         heeler: PathBuf,
         report: impl Fn(Report) + Send + Sync + 'static,
     ) -> io::Result<(Self, Vec<Attempt>)> {
+        Self::open(home, heeler, Box::new(report), false).await
+    }
+
+    /// A runner's pool. Its agents end when it does, as other runners take their requests over.
+    pub async fn start_tethered(
+        home: Home,
+        heeler: PathBuf,
+        report: impl Fn(Report) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let (pool, left) = Self::open(home, heeler, Box::new(report), true).await?;
+        left.into_iter().for_each(|attempt| pool.order(attempt, Order::Close));
+        Ok(pool)
+    }
+
+    async fn open(
+        home: Home,
+        heeler: PathBuf,
+        report: Box<dyn Fn(Report) + Send + Sync>,
+        is_tethered: bool,
+    ) -> io::Result<(Self, Vec<Attempt>)> {
         home.create()?;
         let revival = Revival::open(&home)?;
         let (calls, called) = mpsc::unbounded_channel();
         let (news, heard) = mpsc::unbounded_channel();
-        let (report, keepers, held_up) = (Box::new(report), Keepers::default(), 0.into());
-        let shared = Arc::new(Shared { home, heeler, report, news, keepers, held_up });
+        let (keepers, held_up) = (Keepers::default(), 0.into());
+        let shared = Arc::new(Shared { home, heeler, is_tethered, report, news, keepers, held_up });
 
         let folders = Folder::all(&shared.home)?.into_iter().zip(0..);
         let adoptions: JoinSet<_> =

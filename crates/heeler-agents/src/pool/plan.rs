@@ -103,6 +103,7 @@ impl Plan {
             command: self.launch.command.iter().map(fill).collect(),
             directory: self.directory.clone(),
             shield: self.shielded.then_some(files),
+            tethered: shared.is_tethered,
             environment,
         }
     }

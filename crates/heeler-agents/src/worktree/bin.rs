@@ -17,7 +17,7 @@ impl Bin {
         &self.0
     }
 
-    pub(super) fn take(&self, directory: &Path) -> Result<()> {
+    pub fn take(&self, directory: &Path) -> Result<()> {
         if !directory.exists() {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! One call of the git program, which sees nothing of the user's environment.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -70,6 +71,7 @@ impl Git {
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.envs(VARIABLES).current_dir(directory);
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Otherwise it could still be writing when the next daemon does the same again.
         os::tether(&mut command, None);
         Self { command, verb: arguments[0].into(), input: Vec::new(), stand_in: None }
@@ -113,6 +115,16 @@ impl Git {
         Self { input: input.into(), ..self }
     }
 
+    pub fn read_from(mut self, file: File) -> Self {
+        self.command.stdin(file);
+        self
+    }
+
+    pub fn write_to(mut self, file: File) -> Self {
+        self.command.stdout(file);
+        self
+    }
+
     pub fn run(self) -> Result<Vec<u8>> {
         self.output(&[0]).map(|output| output.stdout)
     }
@@ -134,7 +146,6 @@ impl Git {
         };
         let stand_in = self.stand_in.take().transpose()?;
         self.command.envs(stand_in.iter().map(|directory| ("GIT_DIR", directory.path())));
-        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(unavailable)?;
         let output = thread::scope(|scope| {
             if let Some(mut pipe) = child.stdin.take().filter(|_| !self.input.is_empty()) {

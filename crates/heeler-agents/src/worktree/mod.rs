@@ -6,6 +6,7 @@
 mod base;
 mod bin;
 mod blobs;
+mod bundle;
 mod change;
 mod git;
 mod land;
@@ -26,6 +27,7 @@ use heeler_core::worktree::{Base, Commit};
 
 pub use base::{find_checkout, git_version, take_base};
 pub use bin::Bin;
+pub use bundle::clone_base;
 pub use change::Choice;
 pub use slot::Slot;
 

@@ -5,6 +5,7 @@ mod profile;
 mod wire;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,8 @@ pub enum Protocol {
     Rehearsal,
     /// Runs the commands of `exec()`.
     Shell,
+    /// Whichever the runner has under the agent's name.
+    Remote,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,11 +64,27 @@ pub struct Agents {
     pub found: BTreeMap<String, Agent>,
     /// Agents that are known and cannot be used, with the reason.
     pub missing: BTreeMap<String, Refusal>,
+    /// Any other name is a runner's to know.
+    pub remote: bool,
 }
 
+static REMOTE: LazyLock<Agent> = LazyLock::new(|| Agent {
+    name: String::new(),
+    protocol: Protocol::Remote,
+    command: Vec::new(),
+    shared: false,
+    models: BTreeMap::new(),
+});
+
 impl Agents {
+    /// For a remote run, to which it does not matter what is installed here.
+    pub fn on_runners(mut self) -> Self {
+        self.found.retain(|_, it| matches!(it.protocol, Protocol::External | Protocol::Rehearsal));
+        Self { found: self.found, missing: BTreeMap::new(), remote: true }
+    }
+
     pub fn get(&self, name: &str) -> Result<&Agent, Refusal> {
-        self.found.get(name).ok_or_else(|| {
+        self.found.get(name).or(self.remote.then(|| &*REMOTE)).ok_or_else(|| {
             self.missing.get(name).cloned().unwrap_or_else(|| {
                 let names: Vec<_> = self.found.keys().map(String::as_str).collect();
                 Code::BadInput.because(format!("no agent is named `{name}`")).hint(format!(

@@ -38,9 +38,10 @@ impl Maker {
 impl Agent {
     /// Another maker's model becomes this agent's model of the same tier, else its default.
     /// Any other name is passed on as it is.
-    pub(crate) fn model_for(&self, wanted: &str, settings: &Settings) -> Option<String> {
+    pub fn model_for(&self, wanted: &str, settings: &Settings) -> Option<String> {
         let tier = settings::for_model(&settings.tiers, wanted);
         let is_foreign = match Maker::of_model(wanted) {
+            _ if self.protocol == Protocol::Remote => false,
             _ if wanted == "inherit" => return None,
             // `provider/model` is exact.
             _ if wanted.contains('/') => self.protocol != Protocol::Acp,

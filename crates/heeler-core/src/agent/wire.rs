@@ -97,7 +97,8 @@ pub struct Report {
     pub events: Vec<SessionEvent>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum SessionEvent {
     /// The conversation exists. May come again when more is known.
     Opened {

@@ -33,6 +33,10 @@ impl Core {
     pub(crate) fn view_of_ask(&self, work: &Work, ask: &Ask) -> AskView {
         let session = ask.session();
         let script = work.run.as_ref().map(|run| run.plan.workflow.meta.name.as_str());
+        let asker = session.map(|id| &work.sessions[&id]).map(|it| match &it.runner {
+            Some(runner) => format!("{}, on runner {runner}", it.name),
+            None => it.name.clone(),
+        });
         let detail = match &ask.subject {
             Subject::Permission(permission, policy) => permission.detail(policy),
             Subject::Question(question) => question.text.clone(),
@@ -51,9 +55,7 @@ impl Core {
             like: ask.like().filter(|_| !self.is_beyond_rules(ask)),
             run: work.run.as_ref().map(|run| run.id),
             session,
-            from: text::flatten(
-                session.map(|it| work.sessions[&it].name.as_str()).or(script).unwrap_or_default(),
-            ),
+            from: text::flatten(asker.as_deref().or(script).unwrap_or_default()),
             opened_at: ask.opened_at,
             expires_at: ask.expires_at,
         }

@@ -40,6 +40,8 @@ pub enum Deed {
     Sweep,
     Export(Owner),
     BackUp,
+    /// Claim the requests of remote runs, and report on them.
+    Serve,
     /// What only heeler's own parts tell the core.
     Drive,
 }
@@ -79,6 +81,7 @@ impl Deed {
             Self::Sweep => "delete old work",
             Self::Export(_) => "export a run",
             Self::BackUp => "back the store up",
+            Self::Serve => "speak as a runner",
             Self::Drive => "speak for heeler",
         }
     }
@@ -99,6 +102,8 @@ impl Core {
             (Deed::Drive, _) => by == Principal::System,
             // It writes a file of the caller's choice on this machine.
             (Deed::BackUp, _) => by == Principal::User,
+            (Deed::Serve, _) => matches!(by, Principal::Runner(_)),
+            (_, Principal::Runner(_)) => false,
             _ if !self.stands(by) => false,
             (Deed::Enter, _) => true,
             // A process that outlives its work speaks for nobody.

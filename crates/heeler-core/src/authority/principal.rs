@@ -21,6 +21,8 @@ pub enum Principal {
     /// An agent that heeler did not start: one that calls through MCP, or from the processes of a
     /// watched session. The stem tells one conversation from another.
     Guest(Stem),
+    /// A runner on another machine, from one start of it to its end.
+    Runner(Stem),
     /// heeler itself: timers, scripts and the pool.
     System,
     Unknown,
@@ -58,6 +60,7 @@ impl Principal {
             }
             Self::Agent(_)
             | Self::Guest(_)
+            | Self::Runner(_)
             | Self::System
             | Self::Remote { scope: TokenScope::Prompt, .. } => Authority::Steer,
             Self::Unknown | Self::Remote { scope: TokenScope::Observe, .. } => Authority::None,
@@ -89,6 +92,7 @@ impl Principal {
             Self::Remote { .. } => "remote",
             Self::PermissionTool => "permission_tool",
             Self::Agent(_) | Self::Guest(_) => "model",
+            Self::Runner(_) => "runner",
             Self::System => "system",
             Self::Unknown => "unknown",
         }
@@ -104,6 +108,7 @@ impl std::fmt::Display for Principal {
             Self::Agent(Owner::Run(run)) => write!(f, "an agent of run {run}"),
             Self::Agent(Owner::Session(session)) => write!(f, "the agent of session {session}"),
             Self::Guest(stem) => write!(f, "guest agent {stem}"),
+            Self::Runner(life) => write!(f, "runner {life}"),
             Self::System => write!(f, "heeler"),
             Self::Unknown => write!(f, "an unknown caller"),
         }

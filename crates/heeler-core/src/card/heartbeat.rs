@@ -13,7 +13,9 @@ impl Card {
         let shown = shown(&run.working);
         for (index, request) in shown.iter().enumerate() {
             let branch = if index + 1 == shown.len() { "  └ ⟳ " } else { "  ├ ⟳ " };
-            body.push(look.line(branch, &request.label, &activity(request)));
+            let runner = request.runner.as_ref().map(|runner| format!("{runner}: "));
+            let label = runner.unwrap_or_default() + &request.label;
+            body.push(look.line(branch, &label, &activity(request)));
         }
         let unseen = run.counts.working.saturating_sub(shown.len() as u32);
         body.extend(look.facts(progress(&run.counts).chain(if_any("also working", unseen))));

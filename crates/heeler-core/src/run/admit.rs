@@ -30,6 +30,7 @@ struct Load {
 
 impl Core {
     pub(crate) fn admit(&mut self) {
+        self.make_offers();
         let waiting = self.runs().filter(|run| run.is_under_way() && run.has_waiting());
         let waiting: Vec<RunId> = waiting.map(|run| run.id).collect();
         if waiting.is_empty() {
@@ -148,15 +149,18 @@ impl Core {
 
     fn next_in_line(&self, id: RunId) -> Option<RequestId> {
         let request = |number: &u32| RequestId { run: id, number: *number };
-        // A person may still be talking to the session of a request that is to run again.
-        let is_free = |request: &RequestId| {
-            self.session(SessionId::Request(*request)).is_none_or(|session| session.stay.is_none())
-        };
+        let is_free = |request: &RequestId| self.is_free(*request);
         let queues = self[id]
             .queues
             .iter()
+            .filter(|(agent, _)| !self.is_for_runner(&self[id], agent))
             .filter(|(agent, _)| self.machine.hold(agent, self.now).is_none());
         queues.filter_map(|(_, queue)| queue.iter().map(request).find(is_free)).min()
+    }
+
+    /// A person may still be talking to the session of a request that is to run again.
+    pub(super) fn is_free(&self, request: RequestId) -> bool {
+        self.session(SessionId::Request(request)).is_none_or(|session| session.stay.is_none())
     }
 
     /// Fails at once a request that could never run, so that it spends no time in line.
@@ -210,8 +214,10 @@ impl Core {
     /// Begins an attempt at a request that has just been claimed.
     pub(crate) fn begin_request(&mut self, id: RequestId, agent: Agent, profile: Profile) {
         let (request, session) = (&self[id], SessionId::Request(id));
+        // A conversation stays on the machine that had it.
         let earlier =
-            self.session(session).and_then(|it| it.vendor_id.clone()).filter(|_| !request.afresh);
+            self.session(session).filter(|it| it.runner == self[id.run].runner_of(id.number));
+        let earlier = earlier.and_then(|it| it.vendor_id.clone()).filter(|_| !request.afresh);
         let text = prompt::for_request(&request.call, earlier.is_some());
         let model = request.call.model.as_deref().or(profile.model.as_deref());
         let spec = Spec {

@@ -34,7 +34,9 @@ impl Core {
     /// Takes a session's last message as its request's answer, or has it corrected.
     pub(crate) fn judge_answer(&mut self, id: RequestId, text: &str) {
         let (request, session) = (&self[id], SessionId::Request(id));
+        let is_rehearsed = self[session].is_rehearsed();
         let answer = match &request.call.schema {
+            _ if is_rehearsed => text.parse().map_err(|it| format!("{it}")),
             Some(schema) => Schema::new(schema).and_then(|schema| schema.accept(text)),
             None if request.call.exec.is_some() => text.parse().map_err(|it| format!("{it}")),
             None => Ok(Json::of(text)),
@@ -43,7 +45,7 @@ impl Core {
             Ok(answer) => {
                 self.settle_request(id, Ok(answer), Outcome::Done);
                 self.close(session, Ending::Completed);
-                if !self.is_exec(session) {
+                if !self.is_exec(session) && !is_rehearsed {
                     self.measure(id);
                 }
             }

@@ -60,6 +60,9 @@ impl Core {
     }
 
     pub(crate) fn expire_lease(&mut self, id: RequestId) {
+        if self.is_out_of_reach(SessionId::Request(id)) {
+            return self.wind_lease(id);
+        }
         let Some(Lease { runner, .. }) = self.standing_lease(id) else { return };
         let lost = FailureClass::Lost.because(format!("the claim of {runner} ran out"));
         let session = SessionId::Request(id);

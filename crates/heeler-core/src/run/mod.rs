@@ -9,6 +9,7 @@ mod end;
 mod event;
 mod export;
 mod lease;
+mod offer;
 mod page;
 pub(crate) mod prompt;
 mod proposal;

@@ -74,6 +74,8 @@ impl Core {
             Some(Rest::Failed(reason)) => (RunState::Failed, Some(reason.clone())),
             Some(Rest::Cancelled(reason)) => (RunState::Cancelled, Some(reason.clone())),
             None if run.is_proposed => (RunState::Waiting, Some(AWAITS_APPROVAL.into())),
+            None if let Some(why) = self.outage_for(run) => (RunState::Waiting, Some(why.into())),
+            None if let Some(why) = self.missing_runner(run) => (run.activity(), Some(why)),
             None => (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now))),
         };
         let listed = run.claimed().take(run.claimed_here.len() + MOST_LEASED_LISTED);

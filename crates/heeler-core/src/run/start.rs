@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Event, LiveScript, Plan, Rest, ScriptId};
+use super::{Event, LineKind, LiveScript, Plan, Rest, ScriptId};
 use crate::Core;
 use crate::agent::{AgentTypes, Agents};
 use crate::api::Limits;
@@ -33,6 +33,8 @@ const SLOW_REPLAY: (Duration, u32) = (Duration::from_secs(1), 2);
 /// How long a tied run waits for its client to come back.
 const CLIENT_GRACE: Duration = Duration::from_secs(2);
 const FIRST_CLIENT_GRACE: Duration = Duration::from_secs(15);
+
+const WITHOUT_FILES: &str = "no files travel with this run, so its agents start in an empty folder";
 
 #[derive(Debug, Clone)]
 pub struct NewRun {
@@ -92,6 +94,9 @@ impl Core {
         };
         self.found(owner, charter);
         self.record_run(new.id, Event::Started(Arc::new(plan)));
+        if self.is_remote(owner) && self[owner].charter.isolation.base().is_err() {
+            self.log(new.id, LineKind::Note, WITHOUT_FILES.into());
+        }
         if exceeded.is_empty() {
             self.start_script(new.id);
         } else {

@@ -8,6 +8,7 @@ use super::{Ending, Session, Stay, Turn, watched};
 use crate::agent::{CallId, Decision, Spec};
 use crate::ask::{Ask, Blocked};
 use crate::budget::Spend;
+use crate::runner::Placement;
 use crate::time::{Millis, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,6 +21,7 @@ pub enum Event {
     Renamed(String),
     /// The next attempt.
     Began(Arc<Spec>),
+    Placed(Placement),
     Opened {
         vendor_id: String,
         model: Option<String>,
@@ -76,6 +78,12 @@ impl Session {
                 self.attempts += 1;
                 (self.spec, self.stay, self.ending) =
                     (Some(spec.clone()), Some(Stay::default()), None);
+            }
+            Event::Placed(Placement { directory, mode, model, .. }) => {
+                if let Some(spec) = self.spec.as_mut().map(Arc::make_mut) {
+                    (spec.directory, spec.model) = (directory.clone(), model.clone());
+                    spec.mode = spec.mode.min(*mode);
+                }
             }
             Event::Opened { vendor_id, model } => {
                 self.vendor_id = Some(vendor_id.clone());
@@ -138,6 +146,7 @@ impl Session {
 impl Stay {
     fn apply(&mut self, event: &Event, turns: u32, at: Time) {
         match event {
+            Event::Placed(_) => self.is_placed = true,
             Event::Opened { .. } => self.opened = true,
             Event::Prompted(text) => {
                 self.first_prompt.get_or_insert_with(|| text.clone());

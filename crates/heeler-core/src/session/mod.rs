@@ -25,7 +25,7 @@ pub use event::Event;
 pub use start::NewSession;
 pub use view::*;
 
-use crate::agent::{Action, Attempt, CallId, Decision, Failure, Order, Spec};
+use crate::agent::{Action, Attempt, CallId, Decision, Failure, Order, Protocol, Spec};
 use crate::budget::Spend;
 use crate::id::{AskId, SessionId};
 use crate::text::{self, Secrets};
@@ -69,6 +69,8 @@ pub struct Session {
 
 #[derive(Debug, Default)]
 pub(crate) struct Stay {
+    /// A runner has made it ready to open.
+    pub is_placed: bool,
     pub opened: bool,
     turn: Option<Turn>,
     first_prompt: Option<Arc<str>>,
@@ -87,7 +89,9 @@ pub(crate) struct Stay {
     counted: Duration,
     // No event holds the rest. After a restart, the pool's reports rebuild it.
     running_tools: BTreeMap<CallId, Action>,
-    may_have_written: bool,
+    /// A runner's reports do not come again, so until its next one any tool may be running.
+    pub is_unobserved: bool,
+    pub may_have_written: bool,
     retries_in_a_row: u32,
 }
 
@@ -160,6 +164,11 @@ impl Session {
 
     pub(crate) fn model(&self) -> Option<&str> {
         self.reported_model.as_deref().or(self.spec.as_ref()?.model.as_deref())
+    }
+
+    /// Only on a runner does the rehearsal agent have sessions.
+    pub(crate) fn is_rehearsed(&self) -> bool {
+        self.spec.as_ref().is_some_and(|spec| spec.agent.protocol == Protocol::Rehearsal)
     }
 
     /// It has not ended, or its process has yet to.

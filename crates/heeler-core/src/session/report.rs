@@ -114,7 +114,7 @@ impl Stay {
             SessionEvent::TurnEnded { .. } => self.running_tools.clear(),
             _ => return false,
         }
-        self.retries_in_a_row = 0;
+        (self.retries_in_a_row, self.is_unobserved) = (0, false);
         true
     }
 }

@@ -85,6 +85,7 @@ impl Core {
         let session = self.started_session(id)?;
         self.check_converses(id)?;
         self[id.owner()].check_has_commits()?;
+        self.check_runner_stays(id)?;
         let claimed = self.claimed_request(id);
         if let Some(request) = id.request().filter(|it| claimed.is_none() && self.is_awaited(*it)) {
             let refusal = Code::WrongState.because(format!("request {id} goes on with its run"));

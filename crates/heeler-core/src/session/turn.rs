@@ -51,6 +51,7 @@ impl Core {
     pub(crate) fn begin_attempt(&mut self, id: SessionId, spec: Spec) {
         let spec = Arc::new(self.isolate(id, spec));
         self.record_session(id, Event::Began(spec.clone()));
+        self.renew_attempt(id);
         self.order(id, Order::Open(spec));
     }
 
@@ -58,7 +59,10 @@ impl Core {
         // Once its worktree is ready, the pool hears the standing orders.
         let is_due = order == Order::Close || !self[id.owner()].worktrees.holds_up(id);
         if let Some(attempt) = self[id].attempt().filter(|_| is_due) {
-            self.effect(Effect::Order(attempt, order));
+            match self.runner_at(id) {
+                Some(runner) => self.order_runner(runner, attempt, order),
+                None => self.effect(Effect::Order(attempt, order)),
+            }
         }
     }
 
@@ -228,6 +232,7 @@ impl Core {
             && session.spec.as_ref().is_some_and(|spec| matches!(spec.start, Start::Resume(_)));
         self.record_session(id, Event::Closed);
         id.request().into_iter().for_each(|request| self.unwind_lease(request));
+        self.vacate_remote(id);
         let unheard = unheard.filter(|_| could_not_resume && !self.stopping);
         // A request that nobody has steered starts again through its run.
         let again = unheard.and_then(|text| match self.claimed_request(id) {

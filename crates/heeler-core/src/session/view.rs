@@ -38,6 +38,14 @@ pub struct SessionView {
     pub active_at: Time,
 }
 
+impl SessionView {
+    /// `AGENT`, or `AGENT@RUNNER`.
+    pub fn agent_and_runner(&self) -> String {
+        let runner = self.runner.iter().map(|runner| format!("@{runner}"));
+        std::iter::once(self.agent.clone()).chain(runner).collect()
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {

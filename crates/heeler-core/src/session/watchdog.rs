@@ -36,6 +36,9 @@ impl Core {
 
     fn deadline(&self, session: &Session) -> Option<(Time, Overdue)> {
         let stay = session.stay.as_ref().filter(|_| session.ending.is_none())?;
+        if self.is_out_of_reach(session.id) {
+            return None;
+        }
         if let Some(suspended_at) = stay.suspended_at {
             return Some(match &stay.turn {
                 Some(turn) if turn.interrupted_at.is_none() => {
@@ -51,7 +54,10 @@ impl Core {
             Some((interrupted_at + INTERRUPT_GRACE, Overdue::Interrupt))
         } else if self[session.id.owner()].worktrees.holds_up(session.id) {
             None
-        } else if !stay.opened {
+        } else if session.runner.is_some() && !stay.is_placed {
+            // It may be fetching files, or running their set-up.
+            None
+        } else if session.runner.is_none() && !stay.opened {
             let limit = self.settings.start_timeout;
             Some((session.active_at + limit, Overdue::Start(limit)))
         } else if session.waits_for_person() {
@@ -70,7 +76,7 @@ impl Core {
         }
         let or_default = |given: Option<Millis>, default| given.map_or(default, Duration::from);
         let silence = call
-            .filter(|_| stay.running_tools.is_empty())
+            .filter(|_| stay.running_tools.is_empty() && !stay.is_unobserved)
             .map(|call| or_default(call.stall, self.settings.stall))
             .map(|limit| (session.active_at + limit, Overdue::Silence(limit)));
         let caps = [

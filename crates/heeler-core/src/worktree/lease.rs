@@ -32,9 +32,9 @@ impl Core {
     /// Moves an attempt into its session's worktree, if that is isolated.
     pub(crate) fn isolate(&mut self, id: SessionId, spec: Spec) -> Spec {
         let base = self[id.owner()].charter.isolation.base().cloned();
-        let Some(base) = base.ok().filter(|_| self.is_isolated(id, &spec.profile)) else {
-            return spec;
-        };
+        let is_isolated =
+            spec.agent.protocol != Protocol::Rehearsal && self.is_isolated(id, &spec.profile);
+        let Some(base) = base.ok().filter(|_| is_isolated) else { return spec };
         if !self[id.owner()].worktrees.is_held_by(id) {
             let (slot, keeps_ignored) = self.choose_slot(id);
             self.record_worktrees(id.owner(), Event::Leased { session: id, slot, keeps_ignored });

@@ -4,6 +4,7 @@
 //! transitions are in the files beside it.
 
 mod lease;
+mod remote;
 mod setup;
 mod state;
 mod tend;
@@ -146,6 +147,8 @@ pub struct Patch {
 #[derive(Debug)]
 pub enum Task {
     Prepare(Preparation),
+    /// Finds the commit to start from, and sends it to the runners. Answered as `Prepare` is.
+    Pack(SessionId, Vec<Basis>),
     /// Ends the set-up command in this slot, if one runs.
     Abandon(u32),
     Commit {

@@ -37,7 +37,7 @@ impl Core {
             (None, false) => self.prepare(id),
             (Some(start), false) if lease.is_ahead && (is_done || is_between_turns) => {
                 let parent = work.worktrees.patches.get(&id).map_or(start, |(_, to)| to).clone();
-                let message = format!("{} ({id})", self[id].name);
+                let message = self.commit_message(id);
                 let task = Task::Commit { session: id, slot: lease.slot, parent, message };
                 self.give_task(id.owner(), task);
                 self.edit_lease(id, |lease| (lease.is_running, lease.is_ahead) = (true, false));
@@ -63,12 +63,20 @@ impl Core {
             (None, None) => Vec::new(),
         };
         let setup = (!lease.keeps_ignored).then_some(setup);
-        let task = Preparation { session: id, slot: lease.slot, lease: lease.number, basis, setup };
-        self.give_task(id.owner(), Task::Prepare(task));
+        let (slot, lease) = (lease.slot, lease.number);
+        let task = match self[id].runner {
+            Some(_) => Task::Pack(id, basis),
+            None => Task::Prepare(Preparation { session: id, slot, lease, basis, setup }),
+        };
+        self.give_task(id.owner(), task);
         self.edit_lease(id, |lease| lease.is_running = true);
     }
 
-    fn vacate(&mut self, id: SessionId, vacancy: Option<Vacancy>) {
+    pub(crate) fn commit_message(&self, id: SessionId) -> String {
+        format!("{} ({id})", self[id].name)
+    }
+
+    pub(super) fn vacate(&mut self, id: SessionId, vacancy: Option<Vacancy>) {
         self.record_worktrees(id.owner(), Event::Vacated(id, vacancy));
         id.request().into_iter().for_each(|request| self.settle_concluded(request));
     }

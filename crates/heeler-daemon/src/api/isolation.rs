@@ -45,6 +45,10 @@ impl Survey {
         }
     }
 
+    pub fn is_in_repository(&self) -> bool {
+        self.place.directory.ancestors().any(|folder| folder.join(".git").exists())
+    }
+
     pub async fn isolation(
         &self,
         daemon: &Daemon,

@@ -10,13 +10,23 @@ use crate::Daemon;
 impl Handle for ShowMachine {
     async fn handle(self, daemon: &Daemon, _: Principal) -> Result<MachineView, Refusal> {
         let disk = rustix::fs::statvfs(&daemon.home.state).map_err(|it| Code::Store.because(it))?;
+        let has_cluster = daemon.config.cluster().borrow().is_some();
+        if has_cluster {
+            daemon.cluster.settle().await;
+        }
+        let read = daemon.mailbox.read(|core| {
+            (core.settings().slots, core.runner_views(), core.outage().map(String::from))
+        });
+        let (slots, runners, outage) = read.await?;
         Ok(MachineView {
             disk: Capacity {
                 free_bytes: disk.f_bavail * disk.f_frsize,
                 total_bytes: disk.f_blocks * disk.f_frsize,
             },
             memory: heeler_agents::memory(),
-            slots: daemon.mailbox.read(|core| core.settings().slots).await?,
+            slots,
+            runners,
+            outage: outage.filter(|_| has_cluster),
         })
     }
 }

@@ -9,8 +9,12 @@ use heeler_core::refusal::{Code, Refusal};
 use heeler_core::usage::Caps;
 use heeler_core::work::Charter;
 
+use crate::cluster::no_cluster;
 use crate::config::{Ceilings, Config};
-use crate::{Daemon, agent_files};
+use crate::{Daemon, agent_files, nats};
+
+/// For a machine that has no agent and names none.
+const USUAL_REMOTE_AGENT: &str = "claude";
 
 pub struct Survey {
     pub place: Place,
@@ -114,6 +118,14 @@ impl Survey {
         Ok(name)
     }
 
+    /// Leaves the agents to runners, if NATS is there. Gives the default one, as this machine has it.
+    pub async fn go_remote(&mut self) -> Result<String, Refusal> {
+        nats::probe(self.config.cluster.as_ref().ok_or_else(no_cluster)?).await?;
+        let usual = self.config.default_agent(&self.agents).unwrap_or(USUAL_REMOTE_AGENT.into());
+        self.agents = std::mem::take(&mut self.agents).on_runners();
+        Ok(usual)
+    }
+
     pub fn charter(
         &self,
         by: Principal,
@@ -141,10 +153,4 @@ pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
 ) -> Result<T, Refusal> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Code::Unavailable.because(error))?
-}
-
-pub fn not_yet(what: &str) -> Refusal {
-    Code::Unsupported
-        .because(format!("{what} is not available in this version"))
-        .hint("leave it out")
 }

@@ -15,19 +15,18 @@ use heeler_script::Library;
 use super::Handle;
 use super::find::not_found;
 use super::isolation::Need;
-use super::place::{Survey, blocking, not_yet};
+use super::place::{Survey, blocking};
 use crate::Daemon;
 use crate::engine::{Engine, now};
 
 impl Handle for StartRun {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunView, Refusal> {
-        let survey = daemon.survey(by, Deed::Start, self.place).await?;
+        let mut survey = daemon.survey(by, Deed::Start, self.place).await?;
+        let usual = if self.remote { Some(survey.go_remote().await?) } else { None };
         let workflow = survey.workflow(self.workflow, self.source).await?;
-        let agent = survey.agent(self.agent)?;
-        if self.remote {
-            return Err(not_yet("--remote"));
-        }
-        let need = survey.need(&workflow, self.args.as_ref(), &agent, self.isolate);
+        let agent = survey.agent(self.agent.or(usual))?;
+        let all = self.isolate || self.remote && survey.is_in_repository();
+        let need = survey.need(&workflow, self.args.as_ref(), &agent, all);
         let isolation = survey.isolation(daemon, Owner::Run(self.id), need).await?;
         let charter = survey.charter(by, self.mode, self.allow, &self.limits.caps);
         let new = NewRun {
@@ -52,7 +51,13 @@ impl Handle for StartRun {
 impl Handle for ResumeRun {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<RunUpdate, Refusal> {
         let run = daemon.find_run(&self.id).await?;
-        let survey = daemon.survey(by, Deed::Control(Owner::Run(run)), self.place).await?;
+        let mut survey = daemon.survey(by, Deed::Control(Owner::Run(run)), self.place).await?;
+        let is_remote = daemon.until(Owner::Run(run), move |core| {
+            Some(core.work(Owner::Run(run))?.charter().agents.remote)
+        });
+        if is_remote.await? {
+            survey.go_remote().await?;
+        }
         let workflow = match self.script {
             Some(path) => Some(survey.workflow(path.to_string_lossy().into(), None).await?),
             None => None,

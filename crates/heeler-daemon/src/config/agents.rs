@@ -51,7 +51,7 @@ impl Config {
         for (name, entry) in &self.agents {
             let fault = match entry.protocol {
                 _ if name == REHEARSAL => "has the name of a built-in agent; rename it",
-                None | Some(Protocol::Rehearsal | Protocol::Shell) => {
+                None | Some(Protocol::Rehearsal | Protocol::Shell | Protocol::Remote) => {
                     "needs a `protocol`: acp, claude, codex or external"
                 }
                 Some(Protocol::External) => continue,

@@ -2,19 +2,22 @@
 
 use std::fs;
 use std::io;
+use std::mem;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
+use tokio::sync::watch;
 
-use super::{Channels, Config};
+use super::{Channels, ClusterEntry, Config};
 
 #[derive(Clone)]
 pub struct LiveConfig {
     home: Home,
     held: Arc<Mutex<Held>>,
+    cluster: watch::Sender<Option<ClusterEntry>>,
 }
 
 #[derive(Default)]
@@ -33,7 +36,7 @@ struct Stamp {
 
 impl LiveConfig {
     pub fn new(home: Home) -> Self {
-        Self { home, held: Arc::default() }
+        Self { home, held: Arc::default(), cluster: watch::Sender::default() }
     }
 
     /// A file with a fault leaves the channels as they were.
@@ -42,6 +45,7 @@ impl LiveConfig {
         held.stamp = self.stamp();
         let config = Config::load(&self.home)?;
         held.channels = config.channels().into();
+        self.cluster.send_if_modified(|it| mem::replace(it, config.cluster.clone()) != *it);
         Ok(config)
     }
 
@@ -52,6 +56,10 @@ impl LiveConfig {
 
     pub fn channels(&self) -> Arc<Channels> {
         self.held().channels.clone()
+    }
+
+    pub fn cluster(&self) -> watch::Receiver<Option<ClusterEntry>> {
+        self.cluster.subscribe()
     }
 
     /// Replaces the file at once, with one that only the user can read.

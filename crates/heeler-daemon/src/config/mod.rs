@@ -2,6 +2,7 @@
 
 mod agents;
 mod channels;
+mod cluster;
 mod file;
 mod live;
 mod mcp;
@@ -25,11 +26,11 @@ use heeler_core::settings::{Approvals, Settings};
 use heeler_home::Home;
 use heeler_notify::Channel;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use agents::AgentEntry;
 pub use agents::agents;
 pub use channels::{ChannelName, Channels, ExpoEntry, with_channel, without_channel};
+pub use cluster::ClusterEntry;
 pub use live::LiveConfig;
 pub use repository::Ceilings;
 use value::{CapsEntry, Dollars, Origin, Span};
@@ -65,9 +66,8 @@ pub struct Config {
     /// By the root of a repository.
     worktrees: BTreeMap<std::path::PathBuf, setup::SetupEntry>,
     push: push::PushEntry,
-    /// Only `--remote` would read it, which this version refuses.
-    #[serde(rename = "cluster")]
-    _cluster: IgnoredAny,
+    pub cluster: Option<ClusterEntry>,
+    pub runner: cluster::RunnerEntry,
 }
 
 #[derive(Deserialize)]
@@ -121,6 +121,7 @@ impl Config {
         config.prices = DEFAULTS.prices.clone().into_iter().chain(config.prices).collect();
         config.tiers = DEFAULTS.tiers.clone().into_iter().chain(config.tiers).collect();
         config.complete_agents(&DEFAULTS.agents, home)?;
+        config.cluster.iter_mut().for_each(|cluster| cluster.anchor(&home.config));
         Ok(config)
     }
 
@@ -128,10 +129,14 @@ impl Config {
         let (usual, limits, retry) = (Settings::default(), &self.limits, &self.retry);
         let span = |given: Option<Span>, usual| given.map_or(usual, |span| span.0);
         let real = |path: std::path::PathBuf| path.canonicalize().unwrap_or(path);
+        let own = [real(home.private()), real(home.config.clone()).join("config.toml")];
+        let secret_files = self.cluster.iter().flat_map(ClusterEntry::secret_files).map(real);
+        let lease = self.cluster.as_ref().and_then(|cluster| cluster.lease);
         Settings {
             slots: limits.machine_concurrency.map(NonZeroU32::get),
             free_room: (free_memory() / AGENT_BYTES).clamp(2, 512) as u32,
             run_concurrency: limits.concurrency.map_or(usual.run_concurrency, NonZeroU32::get),
+            lease: lease.map_or(usual.lease, |it| it.0),
             attempts: retry.attempts.map_or(usual.attempts, NonZeroU32::get),
             backoff: span(retry.backoff, usual.backoff),
             start_timeout: span(limits.start_timeout, usual.start_timeout),
@@ -153,7 +158,7 @@ impl Config {
             channels: self.channels().named.iter().map(|(name, it)| it.recipient(name)).collect(),
             oversight: self.oversight.clone(),
             retention: self.retention.retention(),
-            private: vec![real(home.private()), real(home.config.clone()).join("config.toml")],
+            private: own.into_iter().chain(secret_files).collect(),
             utc_offset_seconds: jiff::tz::TimeZone::system()
                 .to_offset(jiff::Timestamp::now())
                 .seconds(),

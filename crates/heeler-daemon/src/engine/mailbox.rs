@@ -43,6 +43,11 @@ impl Mailbox {
         self.send(Message::Call(Box::new(Call::own(command))));
     }
 
+    /// For a caller that waits for no answer.
+    pub fn tell_as(&self, by: Principal, command: Command) {
+        self.send(Message::Call(Box::new(Call { by, ..Call::own(command) })));
+    }
+
     /// Answers once the command's events are committed.
     pub async fn command(&self, by: Principal, command: Command) -> Result<(), Refusal> {
         let relief =

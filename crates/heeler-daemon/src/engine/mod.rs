@@ -28,6 +28,7 @@ use clock::Clock;
 pub use clock::now;
 pub use mailbox::Mailbox;
 use mailbox::{Call, Message, Read, Reply};
+pub use worktrees::{empty_bin, run_setup};
 pub use world::World;
 
 /// Keeps a flood of reports from delaying a commit for long.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use heeler_agents::Pool;
 use heeler_agents::worktree::{Bin, Repository, Slot};
 use heeler_core::command::Command;
 use heeler_core::exec::Exec;
@@ -56,6 +57,13 @@ impl Worktrees {
                     daemon.mailbox.tell(Command::Git(owner, Done::Prepare(session, prepared)));
                 });
             }
+            Task::Pack(session, basis) => {
+                let daemon = daemon.clone();
+                runtime.spawn(async move {
+                    let packed = daemon.cluster.pack(base, basis).await;
+                    daemon.mailbox.tell(Command::Git(owner, Done::Prepare(session, packed)));
+                });
+            }
             // Here and now, so that no client is answered while a checkout is half changed.
             Task::Apply { is_resumed: true, .. } => return do_now(&base, task),
             task => {
@@ -82,7 +90,7 @@ fn do_now(base: &Base, task: Task) -> Option<Command> {
             Done::Combine(offer)
         }
         Task::Apply { landing, .. } => Done::Apply(repository.land(&landing)),
-        Task::Prepare(_) | Task::Abandon(_) => return None,
+        Task::Prepare(_) | Task::Pack(..) | Task::Abandon(_) => return None,
     };
     Some(Command::Git(base.owner, done))
 }
@@ -115,19 +123,28 @@ async fn prepare(
     });
     let prepared = prepared.await?;
     if let Some(command) = command {
-        let exec = Exec { command, timeout: SETUP_TIMEOUT.into() };
-        let errand =
-            daemon.pool.run_errand(base.owner, base.worktree(slot), &exec, abandoned.cancelled());
-        let failed =
-            |why: String| Code::WrongState.because(format!("`{}` failed: {why}", exec.command));
-        let result = errand.await.map_err(|error| failed(error.to_string()))?;
-        if !result.ok {
-            let said = result.stdout + &result.stderr;
-            let end =
-                said[said.ceil_char_boundary(said.len().saturating_sub(QUOTED_BYTES))..].trim();
-            return Err(failed(format!("it exited with {}: {end}", result.exit_code)));
-        }
+        run_setup(&daemon.pool, &base, slot, command, &abandoned).await?;
     }
     Slot::new(&base, slot).mark_ready(lease, &prepared)?;
     Ok(prepared)
+}
+
+pub async fn run_setup(
+    pool: &Pool,
+    base: &Base,
+    slot: u32,
+    command: String,
+    abandoned: &CancellationToken,
+) -> Result<(), Refusal> {
+    let exec = Exec { command, timeout: SETUP_TIMEOUT.into() };
+    let errand = pool.run_errand(base.owner, base.worktree(slot), &exec, abandoned.cancelled());
+    let failed =
+        |why: String| Code::WrongState.because(format!("`{}` failed: {why}", exec.command));
+    let result = errand.await.map_err(|error| failed(error.to_string()))?;
+    if !result.ok {
+        let said = result.stdout + &result.stderr;
+        let end = said[said.ceil_char_boundary(said.len().saturating_sub(QUOTED_BYTES))..].trim();
+        return Err(failed(format!("it exited with {}: {end}", result.exit_code)));
+    }
+    Ok(())
 }

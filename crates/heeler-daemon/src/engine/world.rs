@@ -116,6 +116,7 @@ impl World {
                 return self.worktrees.perform(base, task, &self.daemon, &self.runtime);
             }
             Effect::Order(attempt, order) => self.daemon.pool.order(attempt, order),
+            Effect::Cluster(dispatch) => self.daemon.dispatch(*dispatch, &self.runtime),
             Effect::Note(session, note) => self.daemon.transcripts.note(session, note),
             Effect::Consult { owner, ask, or_deny } => self.consult(owner, *ask, or_deny, core),
             Effect::Retire(owner) => self.retire(owner),

@@ -61,7 +61,7 @@ fn roster() -> Roster {
     };
     Roster {
         found: [agent("paid", Protocol::Acp), agent("rehearsal", Protocol::Rehearsal)].into(),
-        missing: [].into(),
+        ..Roster::default()
     }
 }
 
@@ -272,6 +272,7 @@ impl World {
                 );
             }
             Effect::Retire(owner) => self.commands.push_back(Command::Retired(owner)),
+            Effect::Cluster(_) => unreachable!("the run is not remote"),
             Effect::Deliver(_) => unreachable!("there is no recipient"),
             Effect::Note(..)
             | Effect::Load { .. }

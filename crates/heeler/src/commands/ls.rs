@@ -21,7 +21,7 @@ pub async fn cmd_ls(ui: &Ui, client: &Client, args: LsArgs) -> Result {
         [
             session.id.to_string(),
             ui::word(&session.group),
-            session.agent.clone(),
+            session.agent_and_runner(),
             ui::ago(session.active_at),
             session.name.clone(),
         ]

@@ -43,6 +43,8 @@ mod resume;
 mod retry;
 mod rules;
 mod run;
+mod runner;
+mod runners;
 mod runs;
 mod send;
 mod service;
@@ -144,6 +146,8 @@ pub enum Command {
     Restore(restore::RestoreArgs),
     Mcp(mcp::McpArgs),
     Openapi(openapi::OpenapiArgs),
+    Runner(runner::RunnerArgs),
+    Runners(runners::RunnersArgs),
     Daemon(daemon::DaemonArgs),
     Service(service::ServiceArgs),
     Completions(completions::CompletionsArgs),
@@ -207,6 +211,8 @@ impl Command {
             Self::Restore(args) => as_client(ui, args, restore::cmd_restore),
             Self::Mcp(args) => as_client(ui, args, mcp::cmd_mcp),
             Self::Openapi(args) => openapi::cmd_openapi(ui, args),
+            Self::Runner(args) => block_on(runner::cmd_runner(args)),
+            Self::Runners(args) => as_client(ui, args, runners::cmd_runners),
             Self::Daemon(args) => daemon::cmd_daemon(ui, args),
             Self::Service(args) => service::cmd_service(ui, args),
             Self::Completions(args) => completions::cmd_completions(ui, args),

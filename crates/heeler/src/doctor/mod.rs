@@ -42,7 +42,16 @@ pub async fn examine(client: &Client) -> Vec<Check> {
     checks.extend(agents::hooks(client));
     checks.extend(channels::check(client).await);
     checks.push(machine::service(client));
+    checks.extend(cluster(client).await);
     checks
+}
+
+/// None without `[cluster]`.
+async fn cluster(client: &Client) -> Option<Check> {
+    Some(match heeler_daemon::probe_cluster(client.home()).await? {
+        Ok(server) => State::Ok.of("cluster", server),
+        Err(refusal) => Check::failed("cluster", &refusal),
+    })
 }
 
 impl State {

@@ -60,7 +60,7 @@ impl Item<'_> {
                 [ui::word(&run.state), run.name.clone(), ui::answered(run), elapsed]
             }
             Self::Session(it) => {
-                [ui::word(&it.group), it.name.clone(), it.agent.clone(), age(it.started_at)]
+                [ui::word(&it.group), it.name.clone(), it.agent_and_runner(), age(it.started_at)]
             }
         }
     }
@@ -94,7 +94,10 @@ impl Item<'_> {
             Self::Session(it) => {
                 let place = format!("in {} · {}", it.directory.display(), ui::spending(&it.usage));
                 let said = it.last_message.as_deref().unwrap_or_default();
-                (format!("session {} on {}", it.id, it.agent), format!("{place}\n{said}"))
+                (
+                    format!("session {} on {}", it.id, it.agent_and_runner()),
+                    format!("{place}\n{said}"),
+                )
             }
         }
     }

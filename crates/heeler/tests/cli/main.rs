@@ -10,6 +10,7 @@ mod backup;
 mod bench;
 mod budget;
 mod channels;
+mod cluster;
 mod config;
 mod daemon;
 mod demo;

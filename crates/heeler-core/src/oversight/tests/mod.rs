@@ -64,7 +64,7 @@ fn charter() -> Charter {
     Charter {
         isolation: Default::default(),
         directory: "/shop".into(),
-        agents: Agents { found: [("mine".into(), agent)].into(), missing: [].into() },
+        agents: Agents { found: [("mine".into(), agent)].into(), ..Agents::default() },
         policy: Policy::default(),
         caps: Default::default(),
         inherited: Default::default(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use heeler_core::api::{Capacity, DaemonStatus, ListSessions, ShowMachine};
 use heeler_core::refusal::Refusal;
+use heeler_core::runner::RunnerView;
 use heeler_core::session::Group;
 use maud::{Markup, html};
 
@@ -16,7 +17,7 @@ pub async fn draw(sheet: &Sheet) -> Result<Markup, Refusal> {
         sheet.call(ListSessions { all: false }),
     )?;
     let mut working = BTreeMap::<&str, u32>::new();
-    for session in sessions.iter().filter(|session| session.group == Group::Working) {
+    for session in sessions.iter().filter(|it| it.group == Group::Working && it.runner.is_none()) {
         *working.entry(&session.agent).or_default() += 1;
     }
     Ok(html! {
@@ -25,6 +26,7 @@ pub async fn draw(sheet: &Sheet) -> Result<Markup, Refusal> {
         @if let Some(error) = &daemon.store_error { p.reason data-state="Failed" { (error) } }
         .meters { (gauge("Disk", machine.disk)) (gauge("Memory", machine.memory)) }
         h2 { "Runners" }
+        @if let Some(outage) = &machine.outage { p.reason data-state="Failed" { (outage) } }
         ol.list {
             li {
                 strong { "This machine" }
@@ -37,8 +39,23 @@ pub async fn draw(sheet: &Sheet) -> Result<Markup, Refusal> {
                     @for (agent, count) in &working { span { (agent) " " (count) } }
                 }
             }
+            @for it in &machine.runners { (runner(it)) }
         }
     })
+}
+
+fn runner(runner: &RunnerView) -> Markup {
+    html! {
+        li {
+            strong { (runner.name) }
+            .facts {
+                span { (runner.claims) " at work" }
+                span { "room for " (runner.slots) }
+                @for agent in &runner.agents { span { (agent) } }
+                @if let Some(note) = runner.note() { span.warn { (note) } }
+            }
+        }
+    }
 }
 
 fn gauge(name: &str, Capacity { free_bytes, total_bytes }: Capacity) -> Markup {

@@ -68,7 +68,7 @@ fn worker(request: &RequestView) -> Markup {
         span.worker {
             @match request.runner.as_deref() {
                 Some("local") => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) },
-                Some(runner) => (runner),
+                Some(runner) => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) "@" (runner) },
                 None => {}
             }
         }

@@ -70,6 +70,7 @@ fn row(sheet: &Sheet, session: &SessionView) -> Markup {
 fn facts(session: &SessionView) -> Markup {
     html! {
         span { (session.agent) @if let Some(model) = &session.model { " (" (model) ")" } }
+        @if let Some(runner) = &session.runner { span { "on " (runner) } }
         @if let Some(run) = session.run { a href={ "/runs/" (run) } { "run " (run) } }
         @else { span { (session.directory.display()) } }
         span { (widget::ago(session.active_at)) }

@@ -8,6 +8,7 @@ mod measure;
 mod oversight;
 mod process;
 mod row;
+mod runners;
 mod sessions;
 mod wide;
 mod worktrees;

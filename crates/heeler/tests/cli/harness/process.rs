@@ -64,6 +64,10 @@ impl Running {
         Self { child, stdout, stderr }
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn signal(&self, which: Signal) {
         signal(self.child.id(), which);
     }
