@@ -1,6 +1,7 @@
-//! Runs tests beside the real agents and the mock model of `tests/rig`.
+//! Runs tests beside the real agents and the mock model of `tests/rig`, and fuzzes parsers.
 
 pub mod manual;
+mod fuzz;
 mod model;
 mod sandbox;
 mod services;
@@ -9,6 +10,7 @@ mod stand_in;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+pub use fuzz::{Mutator, fuzz};
 pub use model::{ModelRequest, model_requests};
 pub use sandbox::{Sandbox, in_own_network, sandboxed};
 pub use stand_in::{Answer, Received, StandIn};
