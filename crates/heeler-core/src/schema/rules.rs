@@ -3,13 +3,14 @@
 use serde_json::{Map, Value, json};
 
 use super::place;
+use super::reference::References;
 
 /// Keywords whose value is a schema, or a list of schemas.
 const NESTING: &str = "items additionalItems contains additionalProperties propertyNames \
     if then else allOf anyOf oneOf not contentSchema";
 /// Keywords whose value gives a schema for each name.
 const NAMING: &str = "properties patternProperties dependencies definitions $defs";
-const PLAIN: &str = "$schema $id $ref $comment title description default examples deprecated \
+const PLAIN: &str = "$ref $comment title description default examples deprecated \
     readOnly writeOnly type nullable enum const multipleOf minimum maximum exclusiveMinimum \
     exclusiveMaximum minLength maxLength pattern format contentMediaType contentEncoding \
     minItems maxItems uniqueItems minProperties maxProperties required";
@@ -29,17 +30,21 @@ pub fn prepare(root: &mut Value) -> Result<(), String> {
             put any other value in a property"
             .into());
     }
-    normalise(root, "")?;
+    let mut references = References::default();
+    normalise(root, "", &mut references)?;
+    references.resolve(root)?;
     satisfiable(root, "")
 }
 
-fn normalise(schema: &mut Value, at: &str) -> Result<(), String> {
+fn normalise(schema: &mut Value, at: &str, references: &mut References) -> Result<(), String> {
+    references.note(schema, at);
     let keywords = match schema {
         Value::Object(keywords) => keywords,
         Value::Array(list) => {
             let mut entries = list.iter_mut().enumerate();
-            return entries
-                .try_for_each(|(index, entry)| normalise(entry, &format!("{at}/{index}")));
+            return entries.try_for_each(|(index, entry)| {
+                normalise(entry, &format!("{at}/{index}"), references)
+            });
         }
         _ => return Ok(()),
     };
@@ -48,10 +53,11 @@ fn normalise(schema: &mut Value, at: &str) -> Result<(), String> {
     for (keyword, value) in keywords {
         let among = |list: &str| list.split(' ').any(|known| known == keyword);
         if among(NESTING) {
-            normalise(value, &format!("{at}/{keyword}"))?;
+            normalise(value, &format!("{at}/{keyword}"), references)?;
         } else if among(NAMING) {
             for (name, named) in value.as_object_mut().into_iter().flatten() {
-                normalise(named, &format!("{at}/{keyword}/{name}"))?;
+                let name = name.replace('~', "~0").replace('/', "~1");
+                normalise(named, &format!("{at}/{keyword}/{name}"), references)?;
             }
         } else if !among(PLAIN) {
             return Err(format!("the schema has an unknown keyword {keyword:?} at {}", place(at)));
