@@ -1,6 +1,8 @@
 //! Who may do what.
 
 mod check;
+#[cfg(test)]
+mod fuzz;
 mod guest;
 mod like;
 mod paths;

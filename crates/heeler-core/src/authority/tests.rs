@@ -13,11 +13,11 @@ fn call(tool: &str, action: Action) -> Permission {
     Permission { call: CallId("1".into()), tool: tool.into(), action, input: json!({}) }
 }
 
-fn command(text: &str) -> Permission {
+pub fn command(text: &str) -> Permission {
     call("Bash", Action::Command(text.into()))
 }
 
-fn edit(path: &str) -> Permission {
+pub fn edit(path: &str) -> Permission {
     call("Edit", Action::Edit { paths: vec![path.into()], diff: String::new() })
 }
 

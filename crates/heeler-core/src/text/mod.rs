@@ -1,5 +1,7 @@
 //! Text from users, agents and scripts, made safe to show.
 
+#[cfg(test)]
+mod fuzz;
 mod secrets;
 mod sieve;
 
@@ -12,6 +14,11 @@ use unicode_width::UnicodeWidthStr;
 
 pub use secrets::Secrets;
 pub use sieve::Sieve;
+
+/// A file's text, whichever editor saved it: with no byte-order mark, and `\n` to end its lines.
+pub fn as_typed(saved: &str) -> String {
+    saved.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
 
 /// One line, without control sequences or bidirectional marks.
 pub fn flatten(text: &str) -> String {

@@ -117,3 +117,19 @@ fn only_a_slow_client_loses_text_and_none_loses_an_event() {
         assert_eq!(count(|it| matches!(it, Told::Lag { .. })), if lags { 2 } else { 0 });
     }
 }
+
+#[test]
+fn a_fuzzed_frame_is_a_call_or_gets_a_brief_refusal() {
+    let samples = [
+        r#"{"type": "bg-attach", "id": 1, "bgId": "abc", "lines": 100, "sinceSeq": 7}"#,
+        r#"{"type": "bg-prompt", "id": {"a": [1]}, "bgId": "abc", "text": "Go on"}"#,
+        r#"{"type": "bg-control", "bgId": "abc", "release": true}"#,
+        r#"{"type": "bg-list", "all": true}"#,
+    ];
+    heeler_testkit::fuzz(1000, |mutator| match super::parse(mutator.text(&samples).as_bytes()) {
+        Ok(call) => assert_eq!(super::parse(&serde_json::to_vec(&call).unwrap()), Ok(call)),
+        Err(refusal) => {
+            assert!(refusal.message.len() < 4000 && !refusal.message.contains(char::is_control));
+        }
+    });
+}

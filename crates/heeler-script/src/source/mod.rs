@@ -13,6 +13,7 @@ use std::{panic, thread};
 
 use heeler_core::refusal::{Code as Reason, Refusal};
 use heeler_core::script::{Meta, Workflow};
+use heeler_core::text::as_typed;
 
 pub use code::Code;
 
@@ -24,8 +25,7 @@ const PARSER_STACK_BYTES: usize = 64 << 20;
 pub fn parse(path: impl AsRef<Path>, source: &str) -> Result<Workflow, Refusal> {
     let path = path.as_ref();
     check_size(path, source.len())?;
-    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let text = Text { path: path.into(), source: source.into() };
+    let text = Text { path: path.into(), source: as_typed(source).into() };
     let meta = text.analyse()?.meta;
     Ok(Workflow { path: path.into(), source: text.source, meta })
 }

@@ -1,6 +1,8 @@
 //! Reading a step: what it was for, how it went, and the first error that it printed.
 
 mod format;
+#[cfg(test)]
+mod fuzz;
 mod noise;
 mod outcome;
 mod place;

@@ -56,9 +56,10 @@ fn next_token<'a>(rest: &mut &'a str) -> Option<&'a str> {
         "<<<", "<<-", "2>>", "2>&", "&&", "||", "|&", "<<", ">>", ">&", "&>", "2>", ";", "\n", "&",
         "|", "(", ")", "<", ">",
     ];
-    let mut text = rest.trim_start_matches([' ', '\t', '\r']);
+    const BLANKS: [char; 3] = [' ', '\t', '\r'];
+    let mut text = rest.trim_start_matches(BLANKS);
     while let Some(continued) = text.strip_prefix("\\\n") {
-        text = continued.trim_start_matches([' ', '\t']);
+        text = continued.trim_start_matches(BLANKS);
     }
     let is_word = text.bytes().next()?.is_ascii_alphabetic();
     let operator = if is_word { None } else { OPERATORS.iter().find(|it| text.starts_with(**it)) };

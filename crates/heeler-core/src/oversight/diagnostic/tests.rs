@@ -8,7 +8,7 @@ macro_rules! sample {
 }
 
 /// What the real tools printed, and the start of their first diagnostic.
-const REAL: [(&str, &str); 20] = [
+pub const REAL: [(&str, &str); 20] = [
     (sample!("cargo-build"), "Rust src/lib.rs:3: E0308: mismatched types"),
     (sample!("cargo-short"), "Rust src/lib.rs:3: E0308: mismatched types"),
     (sample!("cargo-test"), "Rust src/lib.rs:4: assertion `left == right` failed"),
