@@ -7,6 +7,7 @@ pub mod hook;
 pub mod keeper;
 mod os;
 mod pool;
+mod surrogate;
 pub mod trace;
 pub mod worktree;
 

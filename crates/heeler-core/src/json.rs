@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Valid JSON text, kept exact and cheap to clone.
@@ -12,7 +13,7 @@ use serde_json::value::RawValue;
 /// serde cannot read it inside a flattened, untagged or internally tagged type.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(description = "Any JSON value.")]
-pub struct Json(#[schemars(with = "serde_json::Value")] Arc<RawValue>);
+pub struct Json(#[schemars(with = "Value")] Arc<RawValue>);
 
 impl Json {
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
@@ -46,4 +47,13 @@ impl PartialEq for Json {
 /// keeps `null` apart from a missing field.
 pub fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Json>, D::Error> {
     Json::deserialize(from).map(Some)
+}
+
+/// Of a tool's arguments. An event that held deeper ones could be written, and not read back.
+pub const DEEPEST_INPUT: usize = 64;
+
+pub fn depth(value: &Value) -> usize {
+    let inner = value.as_array().into_iter().flatten();
+    let inner = inner.chain(value.as_object().into_iter().flat_map(|object| object.values()));
+    inner.map(|value| 1 + depth(value)).max().unwrap_or(0)
 }

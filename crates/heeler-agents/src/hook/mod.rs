@@ -2,6 +2,8 @@
 
 mod ancestry;
 mod follow;
+#[cfg(test)]
+mod fuzz;
 pub mod install;
 mod payload;
 mod tool;
@@ -44,7 +46,7 @@ pub struct Heard {
 impl Heard {
     /// `None` for junk, and for an agent that heeler started itself.
     pub fn of(vendor: Vendor, json: &[u8], home: &Home, environment: Environment) -> Option<Self> {
-        let payload: Payload = serde_json::from_slice(json).ok()?;
+        let payload = Payload::read(json)?;
         let ancestors = ancestry::Ancestors::unless_kept(home)?;
         let agent = ancestors.agent(vendor, &environment);
         let words = agent.map_or(&[][..], |agent| &agent.words);

@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::Vendor;
 use super::tool::{Tool, abridged};
+use crate::surrogate;
 
 /// Who can answer an agent's prompts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -78,6 +79,10 @@ enum Notification {
 }
 
 impl Payload {
+    pub fn read(json: &[u8]) -> Option<Self> {
+        serde_json::from_str(&surrogate::mend(&String::from_utf8_lossy(json))).ok()
+    }
+
     pub fn sign(&self, vendor: Vendor, audience: Audience, call: &CallId) -> Option<Sign> {
         let said = self.last_assistant_message.as_deref().map(abridged);
         Some(match self.hook_event_name {

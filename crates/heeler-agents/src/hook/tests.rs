@@ -88,6 +88,29 @@ fn an_edit_keeps_its_change_and_a_huge_output_its_ends() {
 }
 
 #[test]
+fn half_a_character_costs_no_payload() {
+    let json = br#"{"hook_event_name": "Stop", "session_id": "a", "cwd": "/", "prompt_response": "a\ud83d"}"#;
+    let sign =
+        Payload::read(json).unwrap().sign(Vendor::Gemini, Audience::Heeler, &CallId("1".into()));
+    assert!(matches!(sign, Some(Sign::TurnEnded(Some(said))) if said == "a\u{fffd}"));
+}
+
+#[test]
+fn a_call_too_deep_or_too_large_for_an_ask_only_notifies() {
+    let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!([inner]));
+    let long = |bytes: usize| json!("x".repeat(bytes - 2));
+    for (input, asks) in [
+        (nested(64), true),
+        (nested(65), false),
+        (long(1 << 20), true),
+        (long(1 + (1 << 20)), false),
+    ] {
+        let sign = sign(Vendor::Claude, "PermissionRequest", json!({"tool_input": input})).unwrap();
+        assert_eq!(matches!(sign, Sign::Asks(_)), asks);
+    }
+}
+
+#[test]
 fn a_hook_waits_only_where_that_hides_nothing_from_a_person() {
     for (line, entrypoint, away, expected) in [
         ("claude", "cli", false, Audience::Heeler),

@@ -5,6 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use heeler_core::agent::{Action, Question};
+use heeler_core::json::{self, DEEPEST_INPUT};
 use heeler_core::oversight::{Step, StepKind};
 use serde::Deserialize;
 use serde_json::Value;
@@ -70,7 +71,7 @@ impl Tool {
     }
 
     pub fn fits_an_ask(&self) -> bool {
-        self.input.to_string().len() <= LARGEST_ASK
+        self.input.to_string().len() <= LARGEST_ASK && json::depth(&self.input) <= DEEPEST_INPUT
     }
 
     pub fn questions(&self) -> Option<Vec<Question>> {

@@ -138,6 +138,25 @@ mod tests {
     }
 
     #[test]
+    fn fuzzed_bytes_give_only_frames_that_they_hold_however_they_arrive() {
+        let mut sample = Buffer::default();
+        for (kind, body) in [(Kind::Note, "{}"), (Kind::Stop, ""), (Kind::Line, "hello")] {
+            sample.push(kind, 7, body.as_bytes());
+        }
+        heeler_testkit::fuzz(3000, |mutator| {
+            let bytes = mutator.bytes(sample.rest());
+            let (mut buffer, mut again) = (Buffer::default(), Buffer::default());
+            for chunk in mutator.chunks(&bytes) {
+                buffer.push_bytes(chunk);
+                while let Some(frame) = buffer.pop() {
+                    again.push(frame.kind, frame.number, &frame.body);
+                }
+            }
+            assert_eq!([again.rest(), buffer.rest()].concat(), bytes);
+        });
+    }
+
+    #[test]
     fn zeros_are_no_frame() {
         let mut buffer = Buffer::default();
         buffer.push_bytes(&[0; 4096]);

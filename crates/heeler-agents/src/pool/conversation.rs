@@ -7,9 +7,9 @@ use heeler_core::time::Time;
 use serde::{Deserialize, Serialize};
 
 use super::stay::{Finding, Stay};
-use super::surrogate;
 use crate::adapter::{self, Adapter, Launch, Outbox};
 use crate::keeper::{Census, Ending, Entry, Exit, Record};
+use crate::surrogate;
 
 /// Lines in a row that are no message, before the agent is given up.
 const MOST_JUNK: u32 = 1000;

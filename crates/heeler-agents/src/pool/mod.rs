@@ -13,7 +13,6 @@ mod plan;
 mod process;
 mod roster;
 mod stay;
-mod surrogate;
 
 use std::io;
 use std::path::PathBuf;

@@ -3,6 +3,8 @@
 
 mod claude;
 mod codex;
+#[cfg(test)]
+mod fuzz;
 mod gemini;
 mod opencode;
 mod record;
@@ -22,10 +24,13 @@ use heeler_core::oversight::Step;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::time::Time;
 
+use crate::surrogate;
 use record::{Format, Said};
 
-/// A longer line is skipped. One with a few images in it takes a tenth of this.
+/// A longer line is skipped, and no trace begins with one. A few images take a tenth of this.
 const LONGEST_LINE: u64 = 64 << 20;
+/// Unpacked. What lies beyond counts as cut.
+const LONGEST_TRACE: u64 = 4 << 30;
 /// A file with no known record among so many lines is no trace.
 const LINES_TO_RECOGNISE: u64 = 1000;
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -68,7 +73,7 @@ pub fn read(path: &Path) -> Result<Trace, Refusal> {
         code.because(format!("cannot read {shown}: {error}")).hint("give the path of a trace file")
     })?;
     let mut trace = Trace {
-        input: Some(input),
+        input: Some(Box::new(input.take(LONGEST_TRACE))),
         format: None,
         ready: VecDeque::new(),
         last_index: None,
@@ -110,14 +115,21 @@ impl Trace {
             self.read_export(record);
             return true;
         }
-        if self.format.is_none() {
-            self.format = record::recognise(record);
-        }
-        match self.format.as_mut().and_then(|format| format.read(record)) {
+        let record = String::from_utf8_lossy(record);
+        match self.understand(surrogate::mend(&record).as_bytes()) {
             Some(said) => self.ready.extend(said),
             None => self.skipped += 1,
         }
         true
+    }
+
+    /// The first record that a format can read settles the format.
+    fn understand(&mut self, record: &[u8]) -> Option<Vec<Said>> {
+        if let Some(format) = &mut self.format {
+            return format.read(record);
+        }
+        let mut format = record::recognise(record)?;
+        format.read(record).inspect(|_| self.format = Some(format))
     }
 
     fn read_line(&mut self) -> Option<Vec<u8>> {
@@ -128,15 +140,15 @@ impl Trace {
             Ok(length) if length as u64 == LONGEST_LINE && !line.ends_with(b"\n") => {
                 self.skipped += 1;
                 line.clear();
-                if input.skip_until(b'\n').is_err() {
+                if self.format.is_none() || input.skip_until(b'\n').is_err() {
                     self.input = None;
                 }
             }
             Ok(_) => {}
             Err(_) => {
                 self.input = None;
-                // What was read of the line counts for itself.
-                self.skipped += u64::from(line.is_empty());
+                self.skipped += 1;
+                line.clear();
             }
         }
         Some(line)

@@ -7,9 +7,11 @@ use heeler_core::oversight::Step;
 use heeler_core::time::Time;
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
-use super::Event;
 use super::record::Said;
+use super::{Event, LONGEST_LINE};
+use crate::surrogate;
 
 /// Its entries are all held at once. What lies beyond counts as cut.
 const LONGEST_EXPORT: u64 = 512 << 20;
@@ -84,6 +86,11 @@ pub fn read(document: impl Read) -> Export {
 }
 
 impl Message {
+    fn read(json: &str) -> Option<Self> {
+        let fits = json.len() as u64 <= LONGEST_LINE;
+        fits.then(|| serde_json::from_str(&surrogate::mend(json)).ok())?
+    }
+
     fn tell(self, said: &mut Vec<Said>) {
         let mut texts = Vec::new();
         for part in self.parts {
@@ -134,10 +141,10 @@ impl<'de> Visitor<'de> for &mut Export {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut messages: A) -> Result<(), A::Error> {
-        while let Some(message) = messages.next_element::<serde_json::Value>()? {
-            match Message::deserialize(message) {
-                Ok(message) => message.tell(&mut self.said),
-                Err(_) => self.skipped += 1,
+        while let Some(message) = messages.next_element::<Box<RawValue>>()? {
+            match Message::read(message.get()) {
+                Some(message) => message.tell(&mut self.said),
+                None => self.skipped += 1,
             }
         }
         Ok(())

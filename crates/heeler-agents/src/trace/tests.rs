@@ -8,17 +8,17 @@ use heeler_core::oversight::StepKind;
 
 use super::*;
 
-const AGENTS: [&str; 4] = [
+pub const AGENTS: [&str; 4] = [
     include_str!("samples/claude.jsonl"),
     include_str!("samples/codex.jsonl"),
     include_str!("samples/gemini.jsonl"),
     include_str!("samples/opencode.json"),
 ];
-const STEPS: &str = r#"{"i": 4, "kind": "shell", "tool": "sh", "input": "make", "output": "no", "exit": 2, "failed": true, "t": 1.5}
+pub const STEPS: &str = r#"{"i": 4, "kind": "shell", "tool": "sh", "input": "make", "output": "no", "exit": 2, "failed": true, "t": 1.5}
 {"i": 5, "kind": "browse", "tool": "web", "input": "a", "output": null, "exit": null, "failed": null, "t": null}
 "#;
 
-fn try_read(bytes: impl AsRef<[u8]>) -> Result<(Vec<Entry>, u64), Refusal> {
+pub fn try_read(bytes: impl AsRef<[u8]>) -> Result<(Vec<Entry>, u64), Refusal> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes.as_ref()).unwrap();
     let mut trace = read(file.path())?;
@@ -29,7 +29,7 @@ fn entries(bytes: impl AsRef<[u8]>) -> (Vec<Entry>, u64) {
     try_read(bytes).unwrap()
 }
 
-fn gzipped(text: &str) -> Vec<u8> {
+pub fn gzipped(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::none());
     encoder.write_all(text.as_bytes()).unwrap();
     encoder.finish().unwrap()
@@ -48,6 +48,7 @@ fn reads_one_step_a_line() {
         Entry { index: 5, time: None, event: Event::Step(Step::of_tool("web", "a", "")) },
     ];
     assert_eq!(entries(STEPS), (expected, 0));
+    assert_eq!(entries(STEPS.replace("2,", "2.0,").replace("4,", "4.0,")), entries(STEPS));
 }
 
 #[test]
@@ -112,12 +113,21 @@ fn unknown_and_overlong_records_are_counted() {
     let text = format!("not json\n{STEPS}{{\"note\": 1}}\n{overlong}\n{STEPS}");
     let (entries, skipped) = entries(text);
     assert_eq!((entries.len(), skipped), (4, 3));
+    assert!(read(Path::new("/dev/zero")).is_err());
+}
+
+#[test]
+fn half_a_character_costs_no_record() {
+    for text in AGENTS {
+        let mended = entries(text.replace("broken", "broken\u{fffd}"));
+        assert_eq!(entries(text.replace("broken", r"broken\ud83d")), mended);
+    }
 }
 
 #[test]
 fn what_is_no_trace_is_refused() {
     assert_eq!(entries("\n"), (Vec::new(), 0));
-    for text in ["# Notes\n", "{\n  \"name\": \"app\"\n}\n", "[1, 2]"] {
+    for text in ["# Notes\n", "{\n  \"name\": \"app\"\n}\n", "[1, 2]", r#"{"tool": 1}"#] {
         let refusal = try_read(text).unwrap_err();
         assert!(refusal.message.ends_with("has no record of a known format"), "{refusal}");
     }

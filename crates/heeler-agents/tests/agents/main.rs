@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod driver;
+mod fuzz;
 mod mcp;
 mod rpc;
 mod scripted;

@@ -1,21 +1,17 @@
 //! Opening asks, for what the policy does not settle, and withdrawing them.
 
-use serde_json::Value;
-
 use super::{Ask, Blocked, Closure, Subject, Verdict};
 use crate::Core;
 use crate::agent::{CallId, Decision, Permission, Question};
 use crate::authority::{Ground, Policy, Principal, Ruling};
 use crate::batch::Effect;
 use crate::id::{AskId, Owner, RunId, SessionId, Stem};
+use crate::json::{self, DEEPEST_INPUT};
 use crate::script::{Gate, Key};
 use crate::session::{Note, Stay};
 use crate::time::Time;
 use crate::timer::Timer;
 use crate::work::Event;
-
-/// An event that held a deeper one could be written, and not read back.
-const DEEPEST_INPUT: usize = 64;
 
 const UNATTENDED: &str = "nobody is here to decide, as this run is unattended";
 
@@ -32,7 +28,7 @@ impl Core {
         let (verdict, decision) = match self.rule_on(session, &permission) {
             Ruling::Allow => ("allow", Decision::Allow),
             Ruling::Deny(why) => ("deny", Decision::Deny(why)),
-            Ruling::Ask if depth(&permission.input) > DEEPEST_INPUT => {
+            Ruling::Ask if json::depth(&permission.input) > DEEPEST_INPUT => {
                 ("deny", Decision::Deny(format!("its arguments nest deeper than {DEEPEST_INPUT}")))
             }
             Ruling::Ask => {
@@ -179,10 +175,4 @@ impl Core {
     pub(crate) fn open_asks_where(&self, owner: Owner, which: impl Fn(&Ask) -> bool) -> Vec<AskId> {
         self[owner].open_asks().filter(|ask| which(ask)).map(|ask| ask.id).collect()
     }
-}
-
-fn depth(value: &Value) -> usize {
-    let inner = value.as_array().into_iter().flatten();
-    let inner = inner.chain(value.as_object().into_iter().flat_map(|object| object.values()));
-    inner.map(|value| 1 + depth(value)).max().unwrap_or(0)
 }

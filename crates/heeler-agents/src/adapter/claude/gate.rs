@@ -4,7 +4,7 @@
 //! settle a call before it. So heeler decides at a `PreToolUse` hook, whose denial nothing overrules.
 //! An approved call is sent on to the prompt, which shows whether another hook has rewritten it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use heeler_core::agent::{Action, CallId, Decision, Permission, SessionEvent, Spec};
@@ -32,6 +32,8 @@ pub struct Gate {
     waiting: BTreeMap<CallId, Held>,
     /// Approved at the hook, and not yet seen at the prompt.
     approved: BTreeMap<String, Action>,
+    /// Calls put to the core so far.
+    asked: BTreeSet<CallId>,
 }
 
 impl Gate {
@@ -40,11 +42,11 @@ impl Gate {
         let at_hook = *stage == Stage::Hook;
         let action = call.action();
         let approved = self.approved.remove(&call.id);
-        let mut id = CallId(call.id.clone());
         if !call.is_listed_in(&spec.profile) {
             voice.report(SessionEvent::Denied);
             held.deny(&format!("The agent file does not allow {}", call.tool), voice);
         } else if let Some(questions) = call.questions().filter(|_| !at_hook) {
+            let id = self.new_id(call);
             voice.report(SessionEvent::Questions { call: id.clone(), questions });
             self.waiting.insert(id, held);
         } else if spec.mode == Mode::Full || call.is_inward() || approved.as_ref() == Some(&action)
@@ -54,9 +56,7 @@ impl Gate {
             // Claude Code prompts for a read outside the directory, and for no other.
             voice.send(&wire::reply(&held.request_id, json!({})));
         } else {
-            if approved.is_some() {
-                id.0 += "-rewritten";
-            }
+            let id = self.new_id(call);
             let (tool, input) = (call.tool.clone(), call.input.clone());
             voice.report(SessionEvent::Permission(Permission {
                 call: id.clone(),
@@ -66,6 +66,15 @@ impl Gate {
             }));
             self.waiting.insert(id, held);
         }
+    }
+
+    /// The core answers an id once. One comes again for a rewritten call, and from some gateways.
+    fn new_id(&mut self, call: &Call) -> CallId {
+        let mut id = CallId(call.id.clone());
+        while !self.asked.insert(id.clone()) {
+            id.0 += &format!("-{}", self.asked.len());
+        }
+        id
     }
 
     pub fn decide(&mut self, call: &CallId, decision: &Decision, voice: &mut Voice) {
@@ -93,7 +102,8 @@ impl Gate {
     }
 
     pub fn withdraw_all(&mut self, voice: &mut Voice) {
-        for call in mem::take(self).waiting.into_keys() {
+        self.approved.clear();
+        for call in mem::take(&mut self.waiting).into_keys() {
             voice.report(SessionEvent::Withdrawn { call });
         }
     }
