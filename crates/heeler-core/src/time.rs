@@ -1,8 +1,10 @@
 //! Time as a plain value, so that deadlines survive a restart.
 
 use std::ops::{Add, Sub};
+use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
+use jiff::{Span, SpanRelativeTo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +69,18 @@ impl From<Duration> for Millis {
 impl From<Millis> for Duration {
     fn from(millis: Millis) -> Self {
         Self::from_millis(millis.0)
+    }
+}
+
+/// As people write it: `90s`, `1h 30m`, `2 days`.
+impl FromStr for Millis {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let length =
+            text.parse().and_then(|it: Span| it.to_duration(SpanRelativeTo::days_are_24_hours()));
+        let length = length.ok().and_then(|length| Duration::try_from(length).ok());
+        length.map(Self::from).ok_or("give a length of time with its unit, such as 90s, 30m or 2h")
     }
 }
 

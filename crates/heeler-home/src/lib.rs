@@ -3,6 +3,7 @@
 mod daemon;
 mod environment;
 mod post;
+mod read;
 mod socket;
 
 use std::fs::{DirBuilder, File};
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 pub use daemon::DaemonLock;
+pub use read::{read_all, read_file};
 pub use socket::SocketPath;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,8 +1,13 @@
 //! The YAML between a file's two `---` lines.
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::keys;
+
+/// Both count an alias as all that it stands for.
+const MOST_VALUES: usize = 10_000;
+const MOST_TEXT: usize = 2 << 20;
 
 pub struct Fault {
     pub line: usize,
@@ -30,7 +35,7 @@ impl<'a> FrontMatter<'a> {
     }
 
     pub fn entries(&self) -> Result<Map<String, Value>, Fault> {
-        let parse = |lines: &[&str]| serde_saphyr::from_str::<Option<_>>(&lines.join("\n"));
+        let parse = |lines: &[&str]| yaml::<Option<_>>(&lines.join("\n"));
         let entries = parse(&self.0).or_else(|_| parse(&self.without_loose_values()));
         entries.map(Option::unwrap_or_default).map_err(|error| Fault {
             line: error.location().map_or(1, |it| it.line() as usize),
@@ -63,7 +68,13 @@ impl<'a> FrontMatter<'a> {
 /// The name that a file gives itself, however broken the rest is.
 pub fn written_name(source: &str) -> Option<String> {
     let line = source.lines().find(|line| line.starts_with("name:"))?;
-    serde_saphyr::from_str(entry(line)?.1).ok().filter(|name: &String| !name.is_empty())
+    yaml(entry(line)?.1).ok().filter(|name: &String| !name.is_empty())
+}
+
+fn yaml<T: DeserializeOwned>(text: &str) -> Result<T, serde_saphyr::Error> {
+    let budget =
+        serde_saphyr::budget! { max_nodes: MOST_VALUES, max_total_scalar_bytes: MOST_TEXT };
+    serde_saphyr::from_str_with_options(text, serde_saphyr::options! { budget: budget })
 }
 
 /// A line of the form `key: value`.

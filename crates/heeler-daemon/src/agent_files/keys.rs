@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use heeler_core::agent::{Context, Effort, Profile};
 use heeler_core::authority::Mode;
+use heeler_core::time::Millis;
 use heeler_core::usage::Caps;
 use serde_json::Value;
 
@@ -215,10 +216,9 @@ fn budget(value: &Value) -> Result<Caps, String> {
                 caps.cost = Some(dollars.ok_or("takes a `cost` in dollars, such as 1.50")?.into());
             }
             "time" => {
-                let written = || Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64());
-                let seconds = positive(&text).or_else(written).filter(|it| *it > 0.0);
-                let time = seconds.and_then(|it| Duration::try_from_secs_f64(it).ok());
-                caps.time = Some(time.ok_or("takes a `time` such as 90s or 1h30m")?.into());
+                let seconds = positive(&text).and_then(|it| Duration::try_from_secs_f64(it).ok());
+                let time = seconds.map(Millis::from).or(text.parse().ok()).filter(|it| it.0 > 0);
+                caps.time = Some(time.ok_or("takes a `time` such as 90s or 1h30m")?);
             }
             _ => return Err(format!("takes `tokens`, `cost` and `time`, not `{name}`")),
         }

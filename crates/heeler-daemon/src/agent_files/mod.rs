@@ -5,8 +5,7 @@ mod keys;
 mod tools;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use heeler_core::agent::Profile;
@@ -16,7 +15,7 @@ use walkdir::WalkDir;
 
 use front_matter::{Fault, FrontMatter};
 
-const SIZE_LIMIT: u64 = 1 << 20;
+const MOST_MIB: u64 = 1;
 
 const EXPLORE: &str = "You explore a code base to answer a question, and change nothing. Search \
     widely, read what matters, and report what you found, with file paths.";
@@ -73,11 +72,8 @@ fn read(path: &Path) -> (String, Result<Profile, String>) {
 }
 
 fn source(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > SIZE_LIMIT {
-        return Err(io::Error::other("an agent file may be 1 MiB at most"));
-    }
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let bytes = heeler_home::read_file(path, MOST_MIB)?;
+    Ok(text::as_typed(&String::from_utf8_lossy(&bytes)))
 }
 
 fn profile(source: &str) -> Result<Profile, Fault> {

@@ -61,7 +61,9 @@ fn a_file_as_people_write_it_equals_a_clean_one() {
     let clean = with_keys("tools: [Read]").unwrap();
     let loose = "\u{feff}\r\n---\r\nname: it\r\ndescription: Use it when: a\r\n<example>\r\n\
         user: \"b\" c\r\n</example>\r\nmodel: inherit\r\nTools: Read, a/b\r\n--- \r\n\r\nBody.\r\n";
-    assert_eq!(load_files(&[("user/deep/er/A.MD", loose)])["it"], Ok(clean));
+    for saved in [loose, &loose.replace('\n', "")] {
+        assert_eq!(load_files(&[("user/deep/er/A.MD", saved)])["it"].as_ref(), Ok(&clean));
+    }
     assert_eq!(with_keys("tools: *").unwrap().tools, None);
 }
 
@@ -106,4 +108,31 @@ fn earlier_folders_shadow_later_ones_even_when_broken() {
     assert_eq!(profile("c").unwrap().name.as_deref(), Some("c"));
     assert_eq!(profile("Plan").unwrap().instructions, "Ours.");
     assert_eq!(profile("Explore").unwrap().mode, Some(Mode::ReadOnly));
+}
+
+#[test]
+fn size_nesting_and_aliases_are_bounded() {
+    let sized = |bytes: usize| format!("---\n---\n{}", "x".repeat(bytes - 8));
+    let profiles =
+        load_files(&[("user/a.md", &sized(1 << 20)), ("user/b.md", &sized(1 + (1 << 20)))]);
+    assert!(profiles["a"].is_ok());
+    assert!(profiles["b"].clone().unwrap_err().ends_with("1 MiB at most"));
+
+    let nested = |depth| format!("x: {}{}", "[".repeat(depth), "]".repeat(depth));
+    assert!(with_keys(&nested(60)).is_ok() && with_keys(&nested(65)).is_err());
+    let doubling = (1..60).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
+    let error = with_keys(&format!("a0: &a0 x\n{}", String::from_iter(doubling))).unwrap_err();
+    assert!(error.contains("too large"), "{error}");
+}
+
+#[test]
+fn a_fuzzed_file_is_a_profile_or_has_its_fault_on_one_of_its_lines() {
+    let sample = "---\nname: it\ndescription: Use it when: a\ntools: Read, Bash(git diff:*)\n\
+        skills:\n  - a\nmaxTurns: 5\nbudget: { cost: $1.50, time: 1h }\n---\nBody.\n";
+    heeler_testkit::fuzz(500, |mutator| {
+        let source = text::as_typed(&mutator.text(&[sample]));
+        if let Err(Fault { line, why }) = profile(&source) {
+            assert!((1..=source.lines().count() + 1).contains(&line), "{line}: {why}");
+        }
+    });
 }

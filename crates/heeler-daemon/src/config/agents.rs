@@ -8,7 +8,7 @@ use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
 use serde::Deserialize;
 
-use super::Config;
+use super::{Config, advice};
 
 const REHEARSAL: &str = "rehearsal";
 const PREFERRED: [&str; 4] = ["claude", "codex", "opencode", "gemini"];
@@ -60,8 +60,11 @@ impl Config {
                 }
                 Some(_) => continue,
             };
-            return Err(Code::BadConfig
-                .because(format!("{}: [agents.{name}] {fault}", home.config_file().display())));
+            let refusal = Code::BadConfig
+                .because(format!("{}: [agents.{name}] {fault}", home.config_file().display()));
+            let meant = advice::nearest(name, PREFERRED).filter(|it| it != name);
+            let hint = meant.map(|meant| format!("did you mean [agents.{meant}]?"));
+            return Err(Refusal { hint, ..refusal });
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The user's config. An edit is in force from the next command on, with no restart.
 
+mod advice;
 mod agents;
 mod channels;
 mod cluster;
@@ -10,6 +11,8 @@ mod push;
 mod repository;
 mod retention;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::collections::BTreeMap;

@@ -27,7 +27,9 @@ impl Ceilings {
             return Ok(Self::default());
         }
         file::read(&path).map_err(|refusal: Refusal| {
-            refusal.hint("a repository's config can only set `permissions` and [budget], and only to tighten")
+            let rule = "a repository's config can only set `permissions` and [budget], and only to tighten";
+            let advice = refusal.hint.clone().unwrap_or_default();
+            refusal.hint(format!("{advice} ({rule})"))
         })
     }
 

@@ -1,3 +1,6 @@
+use std::fs::File;
+use std::io;
+
 use clap::Args;
 use heeler_core::api::{StartRun, WatchRun};
 use heeler_core::id::RunId;
@@ -9,6 +12,9 @@ use crate::error::Result;
 use crate::flags::{LimitFlags, PolicyFlags, PresenceFlags};
 use crate::follow::{self, Follow, OnCtrlC};
 use crate::ui::Ui;
+
+/// Leaves room for the rest of the API's call.
+const MOST_ARGS_MIB: u64 = 15;
 
 /// Run a workflow and print its result
 ///
@@ -79,11 +85,17 @@ pub async fn cmd_run(ui: &Ui, client: &Client, args: RunArgs) -> Result {
 
 fn script_args(value: &str) -> std::result::Result<Json, String> {
     let json = match value.strip_prefix('@') {
-        Some(path) => {
-            std::fs::read_to_string(path).map_err(|error| format!("cannot read {path}: {error}"))?
-        }
+        Some(path) => read(path).map_err(|error| format!("cannot read {path}: {error}"))?,
         None => value.into(),
     };
     let parsed = json.trim_start_matches('\u{feff}').parse();
-    parsed.map_err(|error| format!("{error}; give JSON, such as '{{\"n\": 3}}' or '\"text\"'"))
+    parsed.map_err(|error| {
+        format!("{error}; give JSON, such as '{{\"n\": 3}}' or '\"text\"', or @FILE")
+    })
+}
+
+/// It may be a pipe, such as `/dev/stdin`.
+fn read(path: &str) -> io::Result<String> {
+    String::from_utf8(heeler_home::read_all(File::open(path)?, MOST_ARGS_MIB)?)
+        .map_err(io::Error::other)
 }
