@@ -54,7 +54,7 @@ impl FromStr for Stem {
 
 /// Gives a type its `Display` and `FromStr` text in JSON and in `Debug`.
 macro_rules! written_as_text {
-    ($($name:ident),*) => {$(
+    ($($name:ident: $after_stem:literal),*) => {$(
         impl Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
                 to.collect_str(self)
@@ -72,8 +72,9 @@ macro_rules! written_as_text {
                 stringify!($name).into()
             }
 
-            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                String::json_schema(generator)
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let pattern = concat!("^[0-9a-hjkmnp-tv-z]{10}", $after_stem, "$");
+                schemars::json_schema!({ "type": "string", "pattern": pattern })
             }
         }
 
@@ -104,12 +105,12 @@ macro_rules! stem_ids {
             }
         }
 
-        written_as_text!($name);
+        written_as_text!($name: "");
     )*};
 }
 
 stem_ids!(RunId, AskId, NoticeId, RuleId, TokenId);
-written_as_text!(Stem, RequestId, SessionId);
+written_as_text!(Stem: "", RequestId: "-[0-9]+", SessionId: "(-[0-9]+)?");
 
 /// Written `RUN-NUMBER`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -38,14 +38,20 @@ impl Document {
         } else {
             ("Done", JSON)
         };
-        let operation = json!({
+        // No body is an empty object.
+        let required = serde_json::from_str::<R>("{}").is_err();
+        let mut operation = json!({
             "operationId": R::NAME,
-            "requestBody": { "required": true, "content": self.content::<R>(JSON) },
+            "requestBody": { "required": required, "content": self.content::<R>(JSON) },
             "responses": {
                 "200": { "description": reply, "content": self.content::<R::Reply>(kind) },
                 "default": { "description": "Refused", "content": self.content::<Refusal>(JSON) },
             },
         });
+        if R::NAME == api::UseLink::NAME {
+            operation["security"] = json!([]);
+            operation["parameters"] = json!([{ "name": "Origin", "in": "header", "required": true, "schema": { "type": "string" } }]);
+        }
         self.paths.insert(format!("/api/{}", R::NAME), json!({ "post": operation }));
     }
 

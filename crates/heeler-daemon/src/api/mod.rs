@@ -26,7 +26,7 @@ mod watch;
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::StatusCode;
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
@@ -134,8 +134,14 @@ fn router(daemon: Daemon) -> Router {
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), door::admit))
         .merge(enter::router())
+        .method_not_allowed_fallback(wrong_method)
         .layer(middleware::from_fn_with_state(daemon.clone(), door::check_site))
         .with_state(daemon)
+}
+
+async fn wrong_method(method: Method) -> impl IntoResponse {
+    let refusal = Code::BadInput.because(format!("this route takes no {method}"));
+    (StatusCode::METHOD_NOT_ALLOWED, Json(refusal.hint("use a method that the Allow header names")))
 }
 
 fn path<R: Route>() -> String {
@@ -154,7 +160,7 @@ fn route<R: Handle>() -> Router<Daemon> {
 
 fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
     let body = body.map_err(|_| {
-        Code::TooLarge.because(format!("a call may hold {} MiB", LARGEST_BODY >> 20))
+        Code::TooLarge.because(format!("a call with a token may hold {} MiB", LARGEST_BODY >> 20))
     })?;
     serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
         .map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))

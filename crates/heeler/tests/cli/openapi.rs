@@ -17,7 +17,9 @@ async fn every_route_is_described_and_all_that_is_described_is_served() {
     assert!(document["paths"].as_object().unwrap().keys().eq(&paths));
     assert_eq!(device.get("/api/no.such").await.status(), 404);
     for path in paths {
-        assert_eq!(device.get(&path).await.status(), 405, "{path} takes a POST");
+        let reply = device.get(&path).await;
+        assert_eq!(reply.status(), 405, "{path} takes a POST");
+        assert_eq!(reply.json::<Value>().await.unwrap()["code"], "bad_input");
     }
 }
 
@@ -48,4 +50,12 @@ async fn real_bodies_and_replies_fit_their_schemas() {
         let (reply, described) = (device.json(route, body).await, &operation["responses"]["200"]);
         assert!(fits(described, &reply) && !fits(described, &json!([{}])), "{route}: {reply}");
     }
+}
+
+#[test]
+fn only_what_the_daemon_demands_is_required() {
+    let paths = Home::new().json("openapi")["paths"].take();
+    let needs_body = |route: &str| &paths[route]["post"]["requestBody"]["required"];
+    assert_eq!([needs_body("/api/run.list"), needs_body("/api/run.show")], [false, true]);
+    assert_eq!(paths["/api/link.use"]["post"]["security"], json!([]));
 }
