@@ -19,6 +19,7 @@ mod dialect;
 mod doctor;
 mod exec;
 mod failures;
+mod limits;
 mod mcp;
 mod needs;
 mod notices;
