@@ -162,8 +162,13 @@ fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
     let body = body.map_err(|_| {
         Code::TooLarge.because(format!("a call with a token may hold {} MiB", LARGEST_BODY >> 20))
     })?;
-    serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
-        .map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))
+    let read = match body.trim_ascii_start() {
+        [] => serde_json::from_slice(b"{}"),
+        // serde would take it for the fields in their order.
+        [b'[', ..] => Err(serde::de::Error::custom("expected an object")),
+        json => serde_json::from_slice(json),
+    };
+    read.map_err(|error| Code::BadInput.because(format!("bad body for {}: {error}", R::NAME)))
 }
 
 pub(crate) struct Refused(Refusal);

@@ -83,7 +83,9 @@ impl Engine {
         held: Vec<Attempt>,
     ) -> io::Result<JoinHandle<()>> {
         self.world.tell(Command::Recover { held: Some(held) });
-        thread::Builder::new().name("engine".into()).spawn(move || {
+        // It compiles every schema that a script's thread could.
+        let thread = thread::Builder::new().stack_size(heeler_script::STACK_BYTES);
+        thread.name("engine".into()).spawn(move || {
             // A daemon without its engine would hold the lock and do nothing. The next one recovers.
             if panic::catch_unwind(panic::AssertUnwindSafe(|| self.run(&messages))).is_err() {
                 process::abort();

@@ -32,8 +32,21 @@ fn an_answer_that_is_too_deep_for_its_schema_is_corrected_like_any_other() {
     assert_eq!(home.times_asked("nests over 512 deep"), 1);
 }
 
+#[test]
+fn the_deepest_schema_is_compiled_for_an_answer() {
+    let home = Home::new();
+    home.script(
+        "const nest = (depth, inner) => depth ? { items: nest(depth - 1, inner) } : inner
+         const to = (n) => ({ $ref: `#/$defs/${n % 12}` })
+         const $defs = { ...Array.from({ length: 12 }, (_, n) => nest(124, to(n + 1))) }
+         const schema = { type: 'object', properties: { a: to(0) }, $defs }
+         return agent('ANSWER {\"a\": 42}', { schema })",
+    );
+    assert_eq!(home.json("run test.js")["result"], json!({"a": 42}));
+}
+
 #[tokio::test]
-async fn a_call_has_a_size_and_a_depth() {
+async fn a_call_is_an_object_of_limited_size_and_depth() {
     let home = Home::new();
     let device = Device::let_in(&home, "open").await;
     let frame = json!({"pad": ""}).to_string().len();
@@ -44,5 +57,6 @@ async fn a_call_has_a_size_and_a_depth() {
     let deep = (0..200).fold(json!(1), |inner, _| json!([inner]));
     let report = json!({"workspace": "/", "kind": "activity", "text": deep});
     assert_eq!(device.call("report", report).await.status(), 400);
+    assert_eq!(device.call("token.list", json!([])).await.status(), 400);
     assert_eq!(device.status("run.list").await, 200);
 }
