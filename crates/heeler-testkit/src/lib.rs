@@ -1,7 +1,7 @@
 //! Runs tests beside the real agents and the mock model of `tests/rig`, and fuzzes parsers.
 
-pub mod manual;
 mod fuzz;
+pub mod manual;
 mod model;
 mod sandbox;
 mod services;

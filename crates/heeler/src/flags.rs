@@ -1,14 +1,11 @@
 //! Flags that several commands share, and how their values are read.
 
-use std::time::Duration;
-
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use heeler_core::api::Limits;
 use heeler_core::authority::{Mode, TokenScope};
 use heeler_core::time::Millis;
 use heeler_core::usage::{Caps, Usd};
-use jiff::{Span, SpanRelativeTo};
 use serde::de::DeserializeOwned;
 
 #[derive(Args)]
@@ -111,10 +108,7 @@ fn dollars(text: &str) -> Result<Usd, &'static str> {
 }
 
 pub fn duration(text: &str) -> Result<Millis, &'static str> {
-    let length =
-        text.parse().and_then(|it: Span| it.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let length = length.ok().and_then(|length| Duration::try_from(length).ok());
-    length.map(Millis::from).ok_or("give a length of time with its unit, such as 90s, 30m or 2h")
+    text.parse()
 }
 
 pub fn token_scope() -> impl TypedValueParser<Value = TokenScope> {

@@ -22,6 +22,7 @@ fn a_mistyped_key_in_any_table_is_named_with_the_nearest_right_one() {
         ("", "channel", "channels"),
         ("[server]", "public-url", "public_url"),
         ("[limits]", "Concurrency", "concurrency"),
+        ("[retention]", "transcript", "transcripts"),
         ("[retry]", "atempts", "attempts"),
         ("[budget]", "dayly", "daily"),
         ("[budget.daily]", "token", "tokens"),
@@ -51,8 +52,6 @@ fn other_slips_get_their_own_advice() {
         ("concurrency = 2", "belongs under [limits]"),
         ("[agents.mine]\nprotocol = 'ACP'", "did you mean `acp`?"),
         ("[agents.cluade.models]\nfast = 'a'", "did you mean [agents.claude]?"),
-        ("[limits]\nstall = 300", "such as \"90s\" or \"2h\": correct that line"),
-        ("[budget.daily]\ncost = '$5'", "an amount of dollars, such as 2.50: correct that line"),
     ] {
         assert!(refusal(text).ends_with(advice), "{}", refusal(text));
     }

@@ -4,29 +4,34 @@ use std::time::Duration;
 
 use heeler_core::time::Millis;
 use heeler_core::usage::{Caps, Usd};
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use url::Url;
 
-#[derive(Clone, Copy)]
+/// Such as `"90s"` or `"1h 30m"`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Span(pub Duration);
 
-impl<'de> Deserialize<'de> for Span {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let length = String::deserialize(from).ok().and_then(|text| text.parse::<Millis>().ok());
-        let span = length.filter(|length| length.0 > 0).map(|length| Self(length.into()));
-        span.ok_or_else(|| Error::custom("that is no length of time, such as \"90s\" or \"2h\""))
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let length = text.parse::<Millis>().ok().filter(|length| length.0 > 0);
+        let span = length.map(|length| Self(length.into()));
+        span.ok_or_else(|| format!("`{text}` is no length of time, such as \"90s\" or \"2h\""))
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
 pub struct Dollars(pub Usd);
 
-impl<'de> Deserialize<'de> for Dollars {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let amount = f64::deserialize(from).ok().filter(|it| it.is_finite() && *it >= 0.0);
-        let dollars = amount.map(|amount| Self(amount.into()));
-        dollars.ok_or_else(|| Error::custom("expected an amount of dollars, such as 2.50"))
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(amount: f64) -> Result<Self, Self::Error> {
+        let is_amount = amount.is_finite() && amount >= 0.0;
+        is_amount.then(|| Self(amount.into())).ok_or("an amount of dollars is 0 or more")
     }
 }
 
