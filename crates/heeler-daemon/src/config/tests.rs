@@ -23,6 +23,8 @@ fn a_mistyped_key_in_any_table_is_named_with_the_nearest_right_one() {
         ("[server]", "public-url", "public_url"),
         ("[limits]", "Concurrency", "concurrency"),
         ("[retention]", "transcript", "transcripts"),
+        ("[cluster]", "credential", "credentials"),
+        ("[runner]", "slot", "slots"),
         ("[retry]", "atempts", "attempts"),
         ("[budget]", "dayly", "daily"),
         ("[budget.daily]", "token", "tokens"),
