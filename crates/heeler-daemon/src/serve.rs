@@ -68,7 +68,7 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler.clone(), report).await.map_err(unusable)?;
     let (post, errands) = Post::new();
-    let (cluster, join_cluster) = Cluster::new();
+    let (cluster, outgoing) = Cluster::new();
     let daemon = Daemon {
         home: home.clone(),
         config: live,
@@ -91,7 +91,7 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     log_to_file(home).map_err(unusable)?;
     tracing::info!("heeler {VERSION} serves on {address}");
     tokio::spawn(probe::watch(daemon.clone()));
-    join_cluster(daemon.clone());
+    tokio::spawn(daemon.clone().keep_cluster(outgoing));
     let server = tokio::spawn(api::serve(daemon.clone(), socket, network));
     let holds_home = || home.last_daemon() == Some(std::process::id());
     tokio::select! {

@@ -10,14 +10,14 @@ use std::sync::Arc;
 use heeler_core::command::Command;
 use heeler_core::id::Stem;
 use heeler_core::refusal::{Code, Refusal};
-use heeler_core::runner::{Dispatch, Instruction, RunnerId};
+use heeler_core::runner::{Dispatch, Instruction, Reply, RunnerId};
 use heeler_home::Home;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use crate::Daemon;
-use crate::config::{ClusterEntry, Config};
-use crate::nats::{self, Direction, Inbox, Lasting, Link, Nats, Outbox, seal, subject};
+use crate::config::Config;
+use crate::nats::{self, Courier, Direction, Inbox, Lasting, Link, Nats, Outbox, seal, subject};
 use code::Parcels;
 
 const NO_CLUSTER: &str = "the config has no [cluster], so no runner can be reached";
@@ -26,38 +26,30 @@ const NO_CLUSTER: &str = "the config has no [cluster], so no runner can be reach
 pub struct Cluster {
     link: Link,
     orders: Outbox,
-    /// Offers and replies, which are of no use later.
-    fleeting: mpsc::UnboundedSender<Dispatch>,
+    fleeting: mpsc::UnboundedSender<Fleeting>,
     parcels: Arc<Parcels>,
     started_at: Instant,
 }
 
+/// The other end of what a [`Cluster`] sends.
+pub struct Outgoing {
+    orders: Courier,
+    fleeting: mpsc::UnboundedReceiver<Fleeting>,
+}
+
+/// Offers, or a reply. Neither is of use later, so without a connection it is dropped.
+struct Fleeting {
+    subject: String,
+    reply: Option<Reply>,
+    count: usize,
+}
+
 impl Cluster {
-    /// With what keeps it in touch, for as long as the daemon runs.
-    pub fn new() -> (Self, impl FnOnce(Daemon)) {
-        let ((orders, courier), (fleeting, to_publish)) =
-            (Outbox::new(), mpsc::unbounded_channel());
-        let start = |daemon: Daemon| {
-            tokio::spawn(async move {
-                let mut config = daemon.config.cluster();
-                while config.borrow_and_update().is_none() {
-                    daemon.note_outage(NO_CLUSTER.into());
-                    config.changed().await.ok();
-                }
-                let id = match identity(&daemon.home) {
-                    Ok(id) => id,
-                    Err(error) => {
-                        return daemon.note_outage(format!("this daemon has no id: {error}"));
-                    }
-                };
-                let orders = courier.deliver(&daemon.cluster.link, Direction::Orders, id);
-                let all =
-                    async { tokio::join!(orders, daemon.publish(id, to_publish), daemon.join(id)) };
-                Box::pin(all).await;
-            });
-        };
+    pub fn new() -> (Self, Outgoing) {
+        let ((orders, courier), (fleeting, unsent)) = (Outbox::new(), mpsc::unbounded_channel());
         let (link, parcels, started_at) = (Link::default(), Arc::default(), Instant::now());
-        (Self { link, orders, fleeting, parcels, started_at }, start)
+        let outgoing = Outgoing { orders: courier, fleeting: unsent };
+        (Self { link, orders, fleeting, parcels, started_at }, outgoing)
     }
 
     /// Returns once a daemon that has just started has had time to hear every runner.
@@ -72,6 +64,10 @@ impl Cluster {
         }
     }
 
+    fn publish(&self, subject: String, reply: Option<Reply>, count: usize) {
+        self.fleeting.send(Fleeting { subject, reply, count }).ok();
+    }
+
     fn instruct(&self, runner: &RunnerId, instruction: &Instruction) {
         self.orders.send(subject::orders(&runner.name), &(runner.life, instruction));
     }
@@ -81,7 +77,10 @@ impl Daemon {
     pub(crate) fn dispatch(&self, dispatch: Dispatch, runtime: &tokio::runtime::Handle) {
         let cluster = &self.cluster;
         match dispatch {
-            Dispatch::Offer { .. } | Dispatch::Reply(..) => _ = cluster.fleeting.send(dispatch),
+            Dispatch::Offer { agent, count } => {
+                cluster.publish(subject::offers(&agent), None, count)
+            }
+            Dispatch::Reply(subject, reply) => cluster.publish(subject, Some(reply), 1),
             Dispatch::Instruct(runner, instruction) => cluster.instruct(&runner, &instruction),
             Dispatch::Retire(owner, runners) => {
                 runners.iter().for_each(|it| cluster.instruct(it, &Instruction::Retire(owner)));
@@ -92,13 +91,26 @@ impl Daemon {
         }
     }
 
-    async fn publish(&self, id: Stem, mut dispatches: mpsc::UnboundedReceiver<Dispatch>) {
-        while let Some(dispatch) = dispatches.recv().await {
-            let (subject, message, count) = match dispatch {
-                Dispatch::Offer { agent, count } => (subject::offers(&agent), seal(id, &()), count),
-                Dispatch::Reply(subject, reply) => (subject, seal(id, &reply), 1),
-                _ => continue,
-            };
+    /// For as long as the daemon runs.
+    pub(crate) async fn keep_cluster(self, Outgoing { orders, fleeting }: Outgoing) {
+        let mut config = self.config.cluster();
+        while config.borrow_and_update().is_none() {
+            self.note_outage(NO_CLUSTER.into());
+            config.changed().await.ok();
+        }
+        let id = match identity(&self.home) {
+            Ok(id) => id,
+            Err(error) => return self.note_outage(format!("this daemon has no id: {error}")),
+        };
+        let orders = orders.deliver(&self.cluster.link, Direction::Orders, id);
+        // Boxed, so that a daemon without a cluster holds no room for it.
+        Box::pin(async { tokio::join!(orders, self.send_fleeting(id, fleeting), self.join(id)) })
+            .await;
+    }
+
+    async fn send_fleeting(&self, id: Stem, mut unsent: mpsc::UnboundedReceiver<Fleeting>) {
+        while let Some(Fleeting { subject, reply, count }) = unsent.recv().await {
+            let message = seal(id, &reply);
             for nats in self.cluster.link.now().iter().cycle().take(count) {
                 nats.client.publish(subject.clone(), message.clone().into()).await.ok();
             }
@@ -111,7 +123,7 @@ impl Daemon {
         let filter = subject::reports(subject::ANY, id);
         let reports = Inbox::new(link, Direction::Reports, id.to_string(), filter);
         loop {
-            let entry: Option<ClusterEntry> = config.borrow_and_update().clone();
+            let entry = config.borrow_and_update().clone();
             let stay = async {
                 let Some(entry) = &entry else {
                     self.note_outage(NO_CLUSTER.into());

@@ -19,7 +19,7 @@ pub use connection::{Nats, probe};
 pub use envelope::{log_set_aside, seal, unseal};
 pub use inbox::{Inbox, Letter};
 pub use link::Link;
-pub use outbox::Outbox;
+pub use outbox::{Courier, Outbox};
 pub use parcel::{Changes, Parcel};
 
 /// How often a runner says that it is there.

@@ -8,6 +8,7 @@ use heeler_core::agent::{
     TurnOutcome,
 };
 use heeler_core::id::Stem;
+use heeler_core::refusal::Refusal;
 use heeler_core::runner::{Assignment, News, Placement};
 use heeler_core::schema;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
@@ -69,8 +70,7 @@ impl Stay {
         let failed = |class: FailureClass, why: String| {
             class.because(format!("on runner {}: {why}", runner.name))
         };
-        let refused =
-            |it: heeler_core::refusal::Refusal| failed(FailureClass::Refused, it.in_full());
+        let refused = |it: Refusal| failed(FailureClass::Refused, it.in_full());
         let mut spec = runner.terms.confine(&spec).map_err(refused)?;
 
         let skipped_setup =
@@ -90,17 +90,19 @@ impl Stay {
     }
 
     async fn attend(&mut self, spec: Spec, mut worktree: Option<Worktree>) {
-        let (directory, mut is_in_turn) = (spec.directory.clone(), false);
+        let (directory, mut is_in_turn, mut reached) = (spec.directory.clone(), false, 0);
         self.order(Order::Open(Arc::new(spec)));
         while let Some(input) = self.inputs.recv().await {
             match input {
                 Input::Open(_) => {}
                 Input::Order(order) => self.order(order),
                 Input::GiveUp(why) => {
-                    self.tell(said(vec![SessionEvent::Broke(FailureClass::Lost.because(why))]));
+                    let events = vec![SessionEvent::Broke(FailureClass::Lost.because(why))];
+                    self.tell(News::Report { position: reached + 1, events });
                     self.order(Order::Close);
                 }
                 Input::Report(Report { position, mut events, .. }) => {
+                    reached = position;
                     events.iter_mut().for_each(|event| self.screen(event, &directory));
                     let has = |which: fn(&SessionEvent) -> bool| events.iter().any(which);
                     let is_closed = has(|it| *it == SessionEvent::Closed);

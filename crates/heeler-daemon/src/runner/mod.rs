@@ -24,12 +24,11 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use crate::cluster::no_cluster;
 use crate::config::{ClusterEntry, Config};
 use crate::nats::{self, Changes, Direction, Link, Outbox, subject};
+use crate::upkeep::log_to;
 use roster::Roster;
 use terms::Terms;
 
@@ -72,8 +71,7 @@ pub async fn work_as_runner(
     let lock = home.create().and_then(|()| home.lock()).map_err(unusable)?;
     let _lock = lock.ok_or_else(|| name_is_taken(&name))?;
     let terms = Terms::new(&config, user, &home, slots)?;
-    let log = Targets::new().with_target("heeler_daemon", tracing::Level::INFO);
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).finish().with(log).init();
+    log_to(io::stderr);
 
     let roster = Arc::<Mutex<Roster>>::default();
     let told = roster.clone();

@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 
 use heeler_home::Home;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 /// Past this, it replaces the one older log that is kept.
 const LARGEST_LOG: u64 = 4 << 20;
@@ -19,8 +21,16 @@ pub fn log_to_file(home: &Home) -> io::Result<()> {
         }
         io::stderr()
     };
-    tracing_subscriber::fmt().with_writer(writer).log_internal_errors(false).init();
+    log_to(writer);
     Ok(())
+}
+
+pub fn log_to(writer: impl Fn() -> io::Stderr + Send + Sync + 'static) {
+    // The NATS client calls each step of an outage an error, where the link tells of it once.
+    let levels =
+        Targets::new().with_default(LevelFilter::INFO).with_target("async_nats", LevelFilter::OFF);
+    let log = tracing_subscriber::fmt().with_writer(writer).log_internal_errors(false);
+    log.with_target(false).finish().with(levels).init();
 }
 
 fn append_to(path: &Path) -> io::Result<()> {

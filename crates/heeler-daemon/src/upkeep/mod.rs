@@ -7,7 +7,7 @@ mod standby;
 mod stray;
 mod sweep;
 
-pub use log::log_to_file;
+pub use log::{log_to, log_to_file};
 pub use reserve::Reserve;
 pub use restore::restore;
 pub use standby::Standby;

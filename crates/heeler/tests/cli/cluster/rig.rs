@@ -9,6 +9,9 @@ use tempfile::TempDir;
 
 use crate::harness::{Home, Running, binary, eventually};
 
+/// Every runner has it as `API_TOKEN`.
+pub const SECRET: &str = "a1b2c3d4e5f6g7h8";
+
 pub struct Nats {
     server: Option<Running>,
     pub folder: TempDir,
@@ -88,7 +91,7 @@ impl Runner {
 
     fn start_as(mut heeler: Command, home: Home, name: &str) -> Self {
         home.configure("[limits]\nmachine_concurrency = 4");
-        heeler.args(["runner", "--name", name]).env("WHOSE", name);
+        heeler.args(["runner", "--name", name]).env("WHOSE", name).env("API_TOKEN", SECRET);
         let process = Running::start(heeler);
         process.await_text("slots for");
         Self { process, home }

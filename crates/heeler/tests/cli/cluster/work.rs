@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::rig::{Nats, Runner};
+use super::rig::{Nats, Runner, SECRET};
 use crate::harness::{Device, Home, Running, eventually, id_of};
 
 #[test]
@@ -74,6 +74,16 @@ fn a_loop_on_a_runner_is_noticed() {
     home.heeler("run test.js --remote --permissions full").exits(0);
     let inbox = home.json("inbox");
     assert!(inbox.as_array().unwrap().iter().any(|it| it["category"] == "looping"), "{inbox}");
+}
+
+#[test]
+fn a_runner_masks_its_own_secrets_in_what_commands_print() {
+    let nats = Nats::start();
+    let (home, _runner) = (nats.join(Home::new(), ""), nats.runner("build", ""));
+    home.script("await exec('echo is $API_TOKEN | tr i I')");
+    let run = home.begin("run test.js --remote --permissions full");
+    let log = home.heeler(&format!("logs {run}-1")).prints("Is ").stdout;
+    assert!(!log.contains(SECRET), "{log}");
 }
 
 #[test]
