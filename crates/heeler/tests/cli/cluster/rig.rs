@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use crate::harness::{Home, Running, binary, eventually};
 
 /// Every runner has it as `API_TOKEN`.
-pub const SECRET: &str = "a1b2c3d4e5f6g7h8";
+const SECRET: &str = "a1b2c3d4e5f6g7h8";
 
 pub struct Nats {
     server: Option<Running>,

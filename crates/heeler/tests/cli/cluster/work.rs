@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::rig::{Nats, Runner, SECRET};
+use super::rig::{Nats, Runner};
 use crate::harness::{Device, Home, Running, eventually, id_of};
 
 #[test]
@@ -82,8 +82,7 @@ fn a_runner_masks_its_own_secrets_in_what_commands_print() {
     let (home, _runner) = (nats.join(Home::new(), ""), nats.runner("build", ""));
     home.script("await exec('echo is $API_TOKEN | tr i I')");
     let run = home.begin("run test.js --remote --permissions full");
-    let log = home.heeler(&format!("logs {run}-1")).prints("Is ").stdout;
-    assert!(!log.contains(SECRET), "{log}");
+    home.heeler(&format!("logs {run}-1")).prints("Is [masked]");
 }
 
 #[test]
