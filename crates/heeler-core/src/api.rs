@@ -19,7 +19,7 @@ use crate::json::{self, Json};
 use crate::need::NeedsView;
 use crate::notice::{self, DeliveryView, Hush, NoticeView, RecipientView, Subject};
 use crate::oversight::Tiding;
-use crate::run::{Line, RequestFilter, RequestGroup, RequestView, RunState, RunView};
+use crate::run::{Line, RequestFilter, RequestGroup, RequestView, RunState, RunView, worker};
 use crate::session::SessionView;
 use crate::time::Time;
 use crate::upkeep;
@@ -98,6 +98,10 @@ routes! {
     "push.register": notice::RegisterPush => RecipientView,
     "notice.hush": HushSubject => HushView,
     "notice.hushes": ListHushes => Vec<HushView>,
+    "work.claim": worker::ClaimRequest => Option<worker::ClaimView>,
+    "work.extend": worker::ExtendClaim => (),
+    "work.answer": worker::AnswerClaim => (),
+    "work.fail": worker::FailClaim => (),
     "report": Tiding => (),
     "hook.await": AwaitDecision => Option<Decision>,
     "away.set": SetAway => (),

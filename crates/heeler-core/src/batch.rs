@@ -10,6 +10,7 @@ use crate::budget::Day;
 use crate::id::{AskId, Owner, RunId, SessionId, TokenId};
 use crate::json::Json;
 use crate::notice::{Entry, Push};
+use crate::run::worker::{self, ClaimView};
 use crate::run::{Claim, RunView, ScriptId};
 use crate::runner::Dispatch;
 use crate::script::{Key, Program, Settlement, WorkflowRef};
@@ -80,6 +81,8 @@ pub enum Effect {
     },
     /// Answered by `Command::Answer`.
     RehearseExec(Claim),
+    /// Gives a claim to the worker that waits for one. If this is lost, the claim runs out.
+    Hand(worker::Ticket, Box<ClaimView>),
     /// Answered by `Command::Git`.
     Git(Arc<Base>, Task),
     Order(Attempt, Order),

@@ -17,7 +17,7 @@ use crate::machine;
 use crate::notice::{Hush, Outcome, Recipient, RecipientId, Subject, Ticket};
 use crate::oversight::{Reading, Tiding};
 use crate::refusal::{Code, Refusal};
-use crate::run::{Claim, NewRun, Resumption, ScriptId};
+use crate::run::{Claim, NewRun, Resumption, ScriptId, worker};
 use crate::runner::Word;
 use crate::script::{Key, Output, Workflow};
 use crate::session::NewSession;
@@ -79,6 +79,7 @@ pub enum Command {
     Displace(SessionId, Principal),
     /// From the runner of this name.
     Runner(Arc<str>, Vec<Word>),
+    Worker(worker::Word),
     /// Pauses every run and ends every agent, as the daemon is about to stop.
     Stop,
 
@@ -122,6 +123,7 @@ impl Command {
             Self::StartSession(new) => Some(Owner::Session(new.id)),
             Self::Sighted(sighting) => Some(Owner::Session(sighting.session)),
             Self::Upkeep(owner, _) => Some(*owner),
+            Self::Worker(word) => word.owner(),
             _ => self.deed().owner(),
         }
     }
@@ -158,6 +160,8 @@ impl Command {
             Self::TestRecipient(_) | Self::Hush(..) => Deed::ManageNotices,
             Self::Tiding(_) | Self::Displace(..) => Deed::Report,
             Self::Runner(..) => Deed::Serve,
+            Self::Worker(worker::Word::Leave(..) | worker::Word::Return(_)) => Deed::Drive,
+            Self::Worker(_) => Deed::Work,
             Self::Stop => Deed::StopDaemon,
             Self::Configure(_)
             | Self::Recover { .. }
@@ -181,7 +185,8 @@ impl Command {
 }
 
 impl Core {
-    /// A refused command changes nothing but the audit log.
+    /// A refused command changes nothing but the audit log, except that a worker's wrong answer
+    /// counts as a correction, and an extension past its time-out fails its request.
     pub fn handle(&mut self, command: Command, by: Principal, now: Time) -> Result<(), Refusal> {
         self.now = now;
         let deed = command.deed();
@@ -217,7 +222,10 @@ impl Core {
             Command::CreateToken { token, hash } => {
                 self.administer(machine::Event::TokenCreated { token, hash }, by);
             }
-            Command::RevokeToken(token) => self.administer(machine::Event::TokenRevoked(token), by),
+            Command::RevokeToken(token) => {
+                self.dismiss_workers_of(token);
+                self.administer(machine::Event::TokenRevoked(token), by);
+            }
             Command::Attend => self.outbox.attend(self.settings.push_wait, self.now),
             Command::OfferLink(link) => self.administer(machine::Event::LinkOffered(link), by),
             Command::Enter(entry) => self.enter(entry, by)?,
@@ -232,6 +240,7 @@ impl Core {
             Command::Displace(session, loser) => self.tell_take_over(session, loser, by),
             Command::Runner(name, words) => self.hear_runner(name, words, by),
             Command::Outage(outage) => self.note_outage(outage),
+            Command::Worker(word) => self.hear_worker(word, by)?,
             Command::Stop => self.stop_everything(),
             Command::Configure(settings) => self.configure(*settings),
             Command::Recover { held } => self.recover(held),

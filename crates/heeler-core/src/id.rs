@@ -110,7 +110,7 @@ macro_rules! stem_ids {
 }
 
 stem_ids!(RunId, AskId, NoticeId, RuleId, TokenId);
-written_as_text!(Stem: "", RequestId: "-[0-9]+", SessionId: "(-[0-9]+)?");
+written_as_text!(Stem: "", RequestId: "-[0-9]+", Claim: "-[0-9]+[.][0-9]+", SessionId: "(-[0-9]+)?");
 
 /// Written `RUN-NUMBER`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -131,6 +131,28 @@ impl FromStr for RequestId {
     fn from_str(text: &str) -> Result<Self, BadId> {
         let (run, number) = text.split_once('-').ok_or(BadId)?;
         Ok(Self { run: run.parse()?, number: number.parse().map_err(|_| BadId)? })
+    }
+}
+
+/// A runner's lease on a request, written `REQUEST.NUMBER`. An answer counts only under the newest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Claim {
+    pub request: RequestId,
+    pub number: u32,
+}
+
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{}.{}", self.request, self.number))
+    }
+}
+
+impl FromStr for Claim {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        let (request, number) = text.split_once('.').ok_or(BadId)?;
+        Ok(Self { request: request.parse()?, number: number.parse().map_err(|_| BadId)? })
     }
 }
 

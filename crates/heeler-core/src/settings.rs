@@ -1,6 +1,6 @@
 //! What the user's config and the machine decide for every run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,6 +24,8 @@ pub struct Settings {
     pub run_concurrency: u32,
     /// How long a runner's claim lasts without a renewal.
     pub lease: Duration,
+    /// Those whose requests workers may claim.
+    pub external_agents: BTreeSet<String>,
     pub attempts: u32,
     /// Before the second attempt; it doubles each time.
     pub backoff: Duration,
@@ -75,6 +77,7 @@ impl Default for Settings {
             free_room: 16,
             run_concurrency: 16,
             lease: Duration::from_secs(30),
+            external_agents: BTreeSet::new(),
             attempts: 3,
             backoff: Duration::from_secs(2),
             start_timeout: Duration::from_secs(30),

@@ -11,6 +11,7 @@ use crate::id::{Owner, RequestId, RunId, SessionId};
 use crate::machine::{self, Machine};
 use crate::notice::Outbox;
 use crate::oversight::Rules;
+use crate::run::worker::Workers;
 use crate::run::{Request, Run};
 use crate::runner::Cluster;
 use crate::session::Session;
@@ -52,6 +53,7 @@ pub struct Core {
     pub(crate) grants: u64,
     /// Work that the store holds only until this batch is committed.
     pub(crate) forgotten: BTreeSet<Owner>,
+    pub(crate) workers: Workers,
     batch: Batch,
     /// Sessions whose listing is out of date.
     unlisted: BTreeSet<SessionId>,
@@ -64,6 +66,7 @@ impl Core {
             room: settings.free_room,
             grants: 0,
             forgotten: BTreeSet::new(),
+            workers: Workers::new(),
             settings,
             machine: machine.into_iter().collect(),
             day,
@@ -129,6 +132,7 @@ impl Core {
             self.batch.changed.clone().into_iter().for_each(|owner| self.tend_worktrees(owner));
             self.admit();
         }
+        self.batch.changed.clone().into_iter().for_each(|owner| self.oversee_unclaimed(owner));
         self.flush_oversight();
         for owner in self.batch.changed.clone() {
             for owner in self.lineage(owner) {

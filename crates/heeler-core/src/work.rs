@@ -18,7 +18,7 @@ use crate::refusal::{Code, Refusal};
 use crate::run::{self, Run};
 use crate::session::{self, Session};
 use crate::text::Secrets;
-use crate::time::Time;
+use crate::time::{Millis, Time};
 use crate::upkeep;
 use crate::usage::Caps;
 use crate::worktree::{self, Isolation, Worktrees};
@@ -54,6 +54,8 @@ pub struct Work {
     pub(crate) spent: Spend,
     /// The highest share of its caps that a background session has been told of.
     pub(crate) told: Option<u32>,
+    /// The time cap of which it has been told that most is used up.
+    pub(crate) told_of_time: Option<Millis>,
     pub(crate) rules: Vec<RuleView>,
     pub(crate) children: Vec<Owner>,
     pub(crate) run: Option<Run>,
@@ -80,12 +82,13 @@ pub enum Event {
     Chartered(Arc<Charter>),
     /// One of its agents started this.
     Adopted(Owner),
-    /// A descendant's running total changed.
+    /// A descendant's running total changed, or a worker has given its account.
     Charged {
         from: Spend,
         to: Spend,
     },
     Told(u32),
+    ToldOfTime(Millis),
     RuleAdded(RuleView),
     RuleRevoked(RuleId),
     AskOpened(Box<Ask>),
@@ -112,6 +115,7 @@ impl Work {
             upkeep: None,
             spent: Spend::default(),
             told: None,
+            told_of_time: None,
             rules: Vec::new(),
             children: Vec::new(),
             run: None,
@@ -152,6 +156,7 @@ impl Work {
             Event::Adopted(child) => self.children.push(*child),
             Event::Charged { from, to } => self.spent.revise(from, to),
             Event::Told(threshold) => self.told = Some(*threshold),
+            Event::ToldOfTime(cap) => self.told_of_time = Some(*cap),
             Event::RuleAdded(rule) => self.rules.push(rule.clone()),
             Event::RuleRevoked(id) => self.rules.retain(|rule| rule.id != *id),
             Event::AskOpened(ask) => {
@@ -321,7 +326,8 @@ impl Core {
 
     /// The machine should stay awake.
     pub fn is_working(&self) -> bool {
-        self.runs().any(|run| run.is_under_way() && run.counts.queued > 0)
+        let needs_daemon = |run: &Run| run.counts.queued > 0 || run.leased_requests().len() > 0;
+        self.runs().any(|run| run.is_under_way() && needs_daemon(run))
             || self.open_sessions().any(|session| !session.waits_for_person())
     }
 

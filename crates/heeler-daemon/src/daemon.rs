@@ -16,7 +16,7 @@ use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::api::Handle;
+use crate::api::{Claimants, Handle};
 use crate::attach::Controls;
 use crate::cluster::Cluster;
 use crate::config::LiveConfig;
@@ -51,6 +51,7 @@ pub(crate) struct Signals {
     pub revoked: broadcast::Sender<TokenId>,
     /// How each test went.
     pub tested: broadcast::Sender<(RecipientId, Outcome)>,
+    pub claimants: Claimants,
     pub exit: CancellationToken,
     /// That of the user's last command to start work or open the panel. It is never written down.
     pub environment: watch::Sender<Option<Environment>>,
@@ -72,6 +73,7 @@ impl Signals {
             retired: Arc::default(),
             revoked: broadcast::Sender::new(16),
             tested: broadcast::Sender::new(16),
+            claimants: Claimants::default(),
             exit: CancellationToken::new(),
             environment: watch::Sender::default(),
             watchers: Arc::default(),

@@ -9,6 +9,24 @@ use heeler_core::id::Owner;
 
 use crate::{Home, write_privately};
 
+/// Where programs and their logins lie, and nothing secret. An agent can start with only these.
+const BARE: [&str; 14] = [
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "HEELER_HOME",
+    "HOME",
+    "LANG",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TMPDIR",
+    "USER",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+];
+
 impl Home {
     fn environment_file(&self, owner: Owner) -> PathBuf {
         self.environments().join(owner.to_string())
@@ -20,6 +38,24 @@ impl Home {
 
     pub fn environment(&self, owner: Owner) -> io::Result<Environment> {
         Ok(serde_json::from_slice(&fs::read(self.environment_file(owner))?)?)
+    }
+
+    /// What outlasts a daemon of the user's last environment.
+    pub fn bare_environment(&self) -> io::Result<Environment> {
+        Ok(serde_json::from_slice(&fs::read(self.bare_environment_file())?)?)
+    }
+
+    pub fn keep_bare_environment(&self, whole: &Environment) -> io::Result<()> {
+        let mut bare = whole.clone();
+        bare.retain(|name, _| BARE.contains(&name.as_str()));
+        if self.bare_environment().is_ok_and(|kept| kept == bare) {
+            return Ok(());
+        }
+        write_privately(&self.bare_environment_file(), &serde_json::to_vec(&bare)?)
+    }
+
+    fn bare_environment_file(&self) -> PathBuf {
+        self.private().join("bare-environment")
     }
 
     /// Drops those that a crash left behind.

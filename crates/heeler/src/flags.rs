@@ -31,7 +31,7 @@ impl From<CapFlags> for Caps {
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// How many requests may work at once [default: 16, as far as free memory allows]
+    /// How many requests may work at once [default: 16 on this machine, as far as free memory allows]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     #[arg(allow_negative_numbers = true)]
     concurrency: Option<u32>,
@@ -101,7 +101,7 @@ where
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
-fn dollars(text: &str) -> Result<Usd, &'static str> {
+pub fn dollars(text: &str) -> Result<Usd, &'static str> {
     let amount = text.trim_start_matches('$').parse::<f64>().ok();
     let amount = amount.filter(|amount| amount.is_finite() && *amount >= 0.0);
     amount.map(Usd::from).ok_or("give an amount of dollars, such as 2.50")

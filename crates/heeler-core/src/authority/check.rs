@@ -11,6 +11,10 @@ use crate::text::{self, Secrets};
 /// A command as far as authority is concerned.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Deed {
+    /// Anything that changes nothing.
+    Read,
+    /// Claim the requests of an external agent, and answer them.
+    Work,
     /// A run or a session.
     Start,
     /// Send to, interrupt or rename.
@@ -61,6 +65,8 @@ impl Deed {
 
     fn in_words(self) -> &'static str {
         match self {
+            Self::Read => "do anything but work on requests",
+            Self::Work => "work on requests",
             Self::Start => "start a run or session",
             Self::Steer(_) => "steer a session",
             Self::Control(_) => "stop or resume work that it did not start",
@@ -106,6 +112,8 @@ impl Core {
             (_, Principal::Runner(_)) => false,
             _ if !self.stands(by) => false,
             (Deed::Enter, _) => true,
+            _ if by.is_worker() => deed == Deed::Work,
+            (Deed::Read, _) => true,
             // A process that outlives its work speaks for nobody.
             (_, Principal::Agent(own)) if self.work(own).is_none_or(|work| !work.is_busy()) => {
                 false

@@ -44,6 +44,8 @@ pub enum Authority {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum TokenScope {
+    /// Only the requests of external agents. It does not even read.
+    Work,
     Observe,
     Prompt,
     Approve,
@@ -63,8 +65,14 @@ impl Principal {
             | Self::Runner(_)
             | Self::System
             | Self::Remote { scope: TokenScope::Prompt, .. } => Authority::Steer,
-            Self::Unknown | Self::Remote { scope: TokenScope::Observe, .. } => Authority::None,
+            Self::Unknown | Self::Remote { scope: TokenScope::Work | TokenScope::Observe, .. } => {
+                Authority::None
+            }
         }
+    }
+
+    pub fn is_worker(self) -> bool {
+        matches!(self, Self::Remote { scope: TokenScope::Work, .. })
     }
 
     pub fn is_agent(self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Day, Spend};
+use super::{Cap, Day, Spend};
 use crate::Core;
 use crate::agent::FailureClass;
 use crate::batch::Event;
@@ -48,22 +48,30 @@ impl Core {
             return;
         }
         self.record_session(id, session::Event::Spent { position, total: to });
+        self.pass_on(id.owner(), from, to);
+        self.enforce_caps(id);
+    }
+
+    pub(crate) fn charge_worker(&mut self, run: RunId, to: Spend) {
+        let (owner, from) = (Owner::Run(run), Spend::default());
+        self.record(owner, work::Event::Charged { from, to });
+        self.pass_on(owner, from, to);
+        self.suspend_spent(owner);
+    }
+
+    /// Counts what an owner has spent against its ancestors and the day.
+    fn pass_on(&mut self, spender: Owner, from: Spend, to: Spend) {
         self.change_today(|day| day.spent.revise(&from, &to));
-        for owner in self.lineage(id.owner()) {
-            if owner != id.owner() {
+        for owner in self.lineage(spender) {
+            if owner != spender {
                 self.record(owner, work::Event::Charged { from, to });
             }
             self.tell_threshold(owner);
         }
-        self.enforce_caps(id);
     }
 
-    fn enforce_caps(&mut self, spender: SessionId) {
-        if self[spender].ending.is_none() && !self[spender].takes_turns() {
-            // It spends on, so these are not its last words.
-            self.interrupt(spender);
-        }
-        let root = *self.lineage(spender.owner()).last().unwrap_or(&spender.owner());
+    fn suspend_spent(&mut self, spender: Owner) {
+        let root = *self.lineage(spender).last().unwrap_or(&spender);
         let day_is_spent = self.spent_day().is_some();
         let affected = self.works.values().filter(|work| {
             (day_is_spent || self.lineage(work.owner).contains(&root))
@@ -71,6 +79,14 @@ impl Core {
         });
         let sessions: Vec<_> = affected.flat_map(Work::running).map(|it| it.id).collect();
         sessions.into_iter().for_each(|session| self.suspend(session));
+    }
+
+    fn enforce_caps(&mut self, spender: SessionId) {
+        if self[spender].ending.is_none() && !self[spender].takes_turns() {
+            // It spends on, so these are not its last words.
+            self.interrupt(spender);
+        }
+        self.suspend_spent(spender.owner());
 
         let session = &self[spender];
         let own =
@@ -83,8 +99,7 @@ impl Core {
 
     pub(crate) fn spent_day(&self) -> Option<String> {
         let (today, caps) = (self.today(), &self.settings.daily);
-        let time =
-            caps.time.filter(|cap| today.worked >= *cap).map(|cap| format!("time cap of {cap}"));
+        let time = caps.time.filter(|cap| today.worked >= *cap).map(Cap::Time);
         let cap = today.spent.reached(caps).or(time)?;
         Some(format!("the daily {cap} is spent; raise it under [budget.daily], or resume tomorrow"))
     }
@@ -93,12 +108,11 @@ impl Core {
     pub(crate) fn spent_cap(&self, owner: Owner) -> Option<String> {
         let of_lineage = self.lineage(owner).into_iter().find_map(|holder| {
             let cap = self[holder].spent.reached(&self[holder].charter.caps)?;
-            let flag = if cap.starts_with("cost") { "--max-cost" } else { "--max-tokens" };
             Some(match holder {
                 _ if holder != owner => {
                     format!("the {cap} of {holder}, which started it, is spent")
                 }
-                Owner::Run(_) => format!("its {cap} is spent; resume with a higher {flag}"),
+                Owner::Run(_) => cap.pause_reason(),
                 Owner::Session(_) => format!("its {cap} is spent"),
             })
         });
@@ -170,19 +184,28 @@ impl Core {
         !self[run].measured_agents.is_empty() && self.room_for(run) != Room::Free
     }
 
+    pub(crate) fn spent_on(&self, id: RequestId) -> Spend {
+        let mut spent = self[id].spent;
+        let session = self.session(SessionId::Request(id));
+        session.into_iter().for_each(|session| spent.revise(&Spend::default(), &session.spent));
+        spent
+    }
+
     /// Learns from an answered request what the next will cost.
     pub(crate) fn measure(&mut self, request: RequestId) {
-        let session = &self[SessionId::Request(request)];
-        let (spent, agent) = (session.spent, session.agent.clone());
+        let (spent, agent) = (self.spent_on(request), self[request].agent.to_string());
         let first = !self[request.run].measured_agents.contains(&agent);
-        let model = session.model().unwrap_or("MODEL").to_owned();
+        let session = self.session(SessionId::Request(request));
+        let model = session.map(|session| session.model().unwrap_or("MODEL").to_owned());
         self.record_run(request.run, run::Event::Measured { agent: agent.clone(), spent });
 
         let lineage = self.lineage(Owner::Run(request.run));
         let caps = lineage.iter().map(|holder| &self[*holder].charter.caps);
         let caps = caps.fold(self.settings.daily, |all, caps| all.within(caps));
         let unmeasured = if caps.cost.is_some() && spent.cost().is_none() && spent.tokens > 0 {
-            format!("no cost, and {model} has no price; add one under [prices]")
+            model.map_or("no cost".into(), |model| {
+                format!("no cost, and {model} has no price; add one under [prices]")
+            })
         } else if caps.cost.is_some() && spent.cost().is_none() {
             "no cost and no tokens".into()
         } else if caps.tokens.is_some() && spent.tokens == 0 {
@@ -202,14 +225,14 @@ impl Core {
     pub(crate) fn watch_time_cap(&mut self, id: RunId) {
         let Some(run) = self.run(id).filter(|run| run.is_under_way()) else { return };
         let Some(cap) = self[Owner::Run(id)].charter.caps.time else { return };
-        match Duration::from(cap).saturating_sub(run.clock.read(self.now)) {
-            Duration::ZERO => {
-                self.pause(
-                    id,
-                    format!("its time cap of {cap} is spent; resume with a higher --max-time"),
-                );
-            }
-            left => self.timers.set(Timer::TimeCap(id), self.now + left),
+        let (owner, used) = (Owner::Run(id), run.clock.read(self.now));
+        if used >= cap.into() {
+            return self.pause(id, Cap::Time(cap).pause_reason());
         }
+        if self.time_warning(owner).is_some_and(|due| used >= due) {
+            self.warn_of_time(owner);
+        }
+        let next = self.time_warning(owner).unwrap_or(cap.into());
+        self.timers.set(Timer::TimeCap(id), self.now + (next - used));
     }
 }

@@ -3,6 +3,7 @@
 mod caps;
 mod threshold;
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,13 @@ pub struct Spend {
     pub reported: Option<Usd>,
     /// From the price table, for tokens that came without a cost.
     pub estimated: Usd,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Cap {
+    Cost(Usd),
+    Tokens(u64),
+    Time(Millis),
 }
 
 /// Dollars for a million tokens.
@@ -72,20 +80,41 @@ impl Spend {
 
     /// The larger share of the cost and token caps, in whole percent.
     pub(crate) fn share(&self, caps: &Caps) -> Option<u32> {
-        let percent = |spent: u64, cap: u64| {
-            let share = (u128::from(spent) * 100).checked_div(cap.into()).unwrap_or(100);
-            share.try_into().unwrap_or(u32::MAX)
-        };
         let cost = caps.cost.map(|cap| percent(self.cost().unwrap_or_default().0, cap.0));
         cost.max(caps.tokens.map(|cap| percent(self.tokens, cap)))
     }
 
-    /// The cap that this has reached, in words.
-    pub(crate) fn reached(&self, caps: &Caps) -> Option<String> {
+    pub(crate) fn reached(&self, caps: &Caps) -> Option<Cap> {
         let cost = caps.cost.filter(|cap| self.cost().unwrap_or_default() >= *cap);
         let tokens = caps.tokens.filter(|cap| self.tokens >= *cap);
-        (cost.map(|cap| format!("cost cap of {cap}")))
-            .or(tokens.map(|cap| format!("cap of {cap} tokens")))
+        cost.map(Cap::Cost).or(tokens.map(Cap::Tokens))
+    }
+}
+
+fn percent(spent: u64, cap: u64) -> u32 {
+    let share = (u128::from(spent) * 100).checked_div(cap.into()).unwrap_or(100);
+    share.try_into().unwrap_or(u32::MAX)
+}
+
+impl Cap {
+    /// Why a run that has reached it is paused.
+    fn pause_reason(self) -> String {
+        let flag = match self {
+            Self::Cost(_) => "--max-cost",
+            Self::Tokens(_) => "--max-tokens",
+            Self::Time(_) => "--max-time",
+        };
+        format!("its {self} is spent; resume with a higher {flag}")
+    }
+}
+
+impl fmt::Display for Cap {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Cost(cap) => write!(f, "cost cap of {cap}"),
+            Self::Tokens(cap) => write!(f, "cap of {cap} tokens"),
+            Self::Time(cap) => write!(f, "time cap of {cap}"),
+        }
     }
 }
 

@@ -1,5 +1,8 @@
 //! Telling, once for each cap, that most or all of it is spent.
 
+use std::time::Duration;
+
+use super::Cap;
 use crate::Core;
 use crate::card::Tone;
 use crate::id::{Owner, SessionId};
@@ -47,20 +50,41 @@ impl Core {
             }
             Owner::Session(stem) => {
                 self.record(owner, work::Event::Told(threshold));
-                let id = SessionId::Background(stem);
-                let title = format!("{}: {text}", self[id].name);
-                let body = self.spent_cap(owner).or(Some(format!("heeler show {id}")));
-                let within = vec![Subject::Workspace(self[owner].charter.directory.clone())];
-                let notice = notice(Subject::Session(id), threshold, title, body);
-                self.rules.raise(Notice { within, ..notice });
+                self.tell_session(SessionId::Background(stem), threshold, &text);
             }
         }
+    }
+
+    /// After how much working time the owner is to be warned, unless it has been.
+    pub(crate) fn time_warning(&self, owner: Owner) -> Option<Duration> {
+        let work = &self[owner];
+        let cap = work.charter.caps.time.filter(|cap| work.told_of_time != Some(*cap))?;
+        Some(Duration::from(cap) / SPENT * WARNING)
+    }
+
+    pub(crate) fn warn_of_time(&mut self, owner: Owner) {
+        let Some(cap) = self[owner].charter.caps.time else { return };
+        self.record(owner, work::Event::ToldOfTime(cap));
+        let text = in_words(WARNING, &format!("the {}", Cap::Time(cap)));
+        match owner {
+            Owner::Run(run) => self.log(run, LineKind::TimeCap, text),
+            Owner::Session(stem) => self.tell_session(SessionId::Background(stem), WARNING, &text),
+        }
+    }
+
+    fn tell_session(&mut self, id: SessionId, threshold: u32, text: &str) {
+        let title = format!("{}: {text}", self[id].name);
+        let body = self.spent_cap(id.owner()).or(Some(format!("heeler show {id}")));
+        let within = vec![Subject::Workspace(self[id.owner()].charter.directory.clone())];
+        let notice = notice(Subject::Session(id), threshold, title, body);
+        self.rules.raise(Notice { within, ..notice });
     }
 
     /// Before the day is stored.
     pub(super) fn tell_daily_threshold(&mut self) {
         let (caps, spent) = (self.settings.daily, self.spent_day());
-        let share = spent.as_ref().map(|_| SPENT).or(self.day.spent.share(&caps)).unwrap_or(0);
+        let of_time = caps.time.map(|cap| super::percent(self.day.worked.0, cap.0));
+        let share = self.day.spent.share(&caps).max(of_time).unwrap_or(0);
         let Some(threshold) = untold(share, caps, self.day.told) else { return };
         self.day.told = Some((caps, threshold));
         let body = spent.or(Some("At 100% all work pauses; see [budget.daily] in config".into()));

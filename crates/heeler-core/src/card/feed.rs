@@ -51,6 +51,7 @@ impl Feed {
                     problems.extend(self.gather(failure, &line.text, now))
                 }
                 LineKind::Budget(share) => problems.push(Problem::Budget(*share)),
+                LineKind::TimeCap => problems.push(Problem::TimeCap),
                 _ => {}
             }
         }

@@ -15,6 +15,8 @@ pub enum Problem {
     Stalled(Millis),
     /// This percentage of a cap is spent.
     Budget(u32),
+    /// Most of the time cap is used up.
+    TimeCap,
 }
 
 impl Card {
@@ -27,9 +29,15 @@ impl Card {
             Problem::Stalled(length) => {
                 let idle = run.working.iter().filter(|request| request.idle).count();
                 let title = look.line("⚠ ", &run.name, &format!(" stalled{mark}"));
-                let body =
+                let mut body =
                     look.facts([format!("no progress for {length}"), format!("idle {idle}")]);
+                body.extend(run.reason.as_ref().map(|reason| look.line("  ", reason, "")));
                 (Self { title, body, tone: Tone::Warning }, &run.phase)
+            }
+            Problem::TimeCap => {
+                let title = look.line("⚠ ", &run.name, &format!(" · time at 80%{mark}"));
+                let used = run.caps.time.map(|cap| format!("{} of {cap}", run.elapsed_ms));
+                (Self { title, body: look.facts(used), tone: Tone::Warning }, &run.phase)
             }
             Problem::Budget(share) => {
                 let (glyph, told, tone) = match share {

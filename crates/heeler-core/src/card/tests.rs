@@ -38,6 +38,7 @@ fn review() -> RunView {
         name: "review".into(),
         state: RunState::Working,
         reason: None,
+        paused_by: None,
         result: Json::null(),
         counts: Counts {
             total: 23,

@@ -22,7 +22,7 @@ pub(super) fn need(run: &RunView, others: &[RunView], now: Time) -> Option<Need>
         })
     };
     let (category, tone, actions) = match run.state {
-        RunState::Paused if !run.is_paused_on_request() => match raised(run) {
+        RunState::Paused if run.paused_by.is_none() => match raised(run) {
             Some(limits) => {
                 (Category::Budget, Tone::Error, vec![Action::RaiseCap(limits), Action::Cancel])
             }

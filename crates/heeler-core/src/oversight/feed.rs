@@ -24,6 +24,7 @@ impl Core {
             (Event::Session(session, _), _) if self.is_watched(*session) => {}
             (Event::Session(session, event), _) => self.oversee_session(*session, event),
             (Event::Run(event), Owner::Run(run)) => self.oversee_run(run, event),
+            (Event::ToldOfTime(_), Owner::Run(run)) => self.tell_cap(run, &Problem::TimeCap),
             (Event::AskOpened(ask), _) => self.tell_ask(owner, ask),
             (Event::AskClosed(ask, _), _) => self.end_ask(owner, *ask),
             _ => {}
@@ -81,12 +82,11 @@ impl Core {
                     self.rules.note_progress(id, self.now);
                 }
             }
-            run::Event::Told { threshold, .. } => {
-                let (problem, now) = (Problem::Budget(*threshold), self.now);
-                self.tell_run(id, Category::Budget, |run, look| {
-                    Card::problem(&problem, run, now, look)
-                });
+            // A worker that takes a request again and again, and never answers, is no progress.
+            run::Event::Leased(number, _) if self[id].request(*number).claims == 1 => {
+                self.rules.note_progress(id, self.now);
             }
+            run::Event::Told { threshold, .. } => self.tell_cap(id, &Problem::Budget(*threshold)),
             run::Event::Rested(rest) => {
                 self.rules.end_run(id, self.now);
                 self.rules.end(Subject::Run(id), Category::Started);
@@ -96,6 +96,19 @@ impl Core {
             }
             _ => {}
         }
+    }
+
+    /// Follows all of a batch's changes to the owner.
+    pub(crate) fn oversee_unclaimed(&mut self, owner: Owner) {
+        if let Some(run) = self.work(owner).and_then(|work| work.run.as_ref()) {
+            let (id, is_unclaimed) = (run.id, self.unclaimed_agent(run).is_some());
+            self.rules.note_unclaimed(id, is_unclaimed, self.now);
+        }
+    }
+
+    fn tell_cap(&mut self, id: RunId, problem: &Problem) {
+        let now = self.now;
+        self.tell_run(id, Category::Budget, |run, look| Card::problem(problem, run, now, look));
     }
 
     fn tell_outcome(&mut self, id: RunId, rest: &Rest) {
@@ -108,7 +121,7 @@ impl Core {
                 self.rules.end(Subject::Run(id), Category::Failed);
                 self.rules.end(Subject::Run(id), Category::Budget);
             }
-            Rest::Paused(_) => {}
+            Rest::Paused(_) | Rest::PausedBy(_) => {}
         }
     }
 

@@ -31,6 +31,7 @@ struct Load {
 impl Core {
     pub(crate) fn admit(&mut self) {
         self.make_offers();
+        self.serve_workers();
         let waiting = self.runs().filter(|run| run.is_under_way() && run.has_waiting());
         let waiting: Vec<RunId> = waiting.map(|run| run.id).collect();
         if waiting.is_empty() {
@@ -154,7 +155,8 @@ impl Core {
             .queues
             .iter()
             .filter(|(agent, _)| !self.is_for_runner(&self[id], agent))
-            .filter(|(agent, _)| self.machine.hold(agent, self.now).is_none());
+            .filter(|(agent, _)| self.machine.hold(agent, self.now).is_none())
+            .filter(|(agent, _)| !self.is_external(id, agent));
         queues.filter_map(|(_, queue)| queue.iter().map(request).find(is_free)).min()
     }
 
@@ -187,6 +189,9 @@ impl Core {
             }
             None => Profile::default(),
         };
+        if agent.protocol == Protocol::External {
+            self.check_fits_worker(id, &profile.and(&charter.inherited))?;
+        }
         if self.is_isolated(SessionId::Request(id), &profile) {
             charter.isolation.base().map_err(|refusal| refusal.in_full())?;
         }
@@ -295,7 +300,7 @@ impl Core {
 
 impl Run {
     /// Its own limit counts every runner's claims, where the default guards only this machine.
-    fn is_at_concurrency(&self, busy_here: u32) -> bool {
+    pub(super) fn is_at_concurrency(&self, busy_here: u32) -> bool {
         self.plan.concurrency.is_some_and(|most| busy_here + self.leased.len() as u32 >= most)
     }
 

@@ -6,7 +6,6 @@ use crate::Core;
 use crate::agent::{Failure, FailureClass};
 use crate::id::{RequestId, SessionId};
 use crate::json::Json;
-use crate::schema::Schema;
 use crate::script::Settlement;
 use crate::session::Ending;
 use crate::time::Time;
@@ -35,11 +34,9 @@ impl Core {
     pub(crate) fn judge_answer(&mut self, id: RequestId, text: &str) {
         let (request, session) = (&self[id], SessionId::Request(id));
         let is_rehearsed = self[session].is_rehearsed();
-        let answer = match &request.call.schema {
-            _ if is_rehearsed => text.parse().map_err(|it| format!("{it}")),
-            Some(schema) => Schema::new(schema).and_then(|schema| schema.accept(text)),
-            None if request.call.exec.is_some() => text.parse().map_err(|it| format!("{it}")),
-            None => Ok(Json::of(text)),
+        let answer = match is_rehearsed {
+            true => text.parse().map_err(|it| format!("{it}")),
+            false => request.read_answer(text),
         };
         match answer {
             Ok(answer) => {
@@ -93,7 +90,12 @@ impl Core {
         self.log(id.run, LineKind::Failure(line), failure.message.clone());
     }
 
-    fn settle_request(&mut self, id: RequestId, given: Result<Json, String>, outcome: Outcome) {
+    pub(super) fn settle_request(
+        &mut self,
+        id: RequestId,
+        given: Result<Json, String>,
+        outcome: Outcome,
+    ) {
         let session = SessionId::Request(id);
         if !self[session.owner()].worktrees.is_held_by(session) {
             self.deliver_conclusion(id, Conclusion { given, outcome });
@@ -124,7 +126,9 @@ impl Core {
         let head = self.head_after(id, outcome == Outcome::Done);
         let wrote = match &head {
             Some(head) => *head != Head::Base,
-            None => self.session(SessionId::Request(id)).is_some_and(|session| session.wrote),
+            None => {
+                self[id].wrote || self.session(SessionId::Request(id)).is_some_and(|it| it.wrote)
+            }
         };
         let settlement = Settlement { wrote, head, ..self.settlement(id.run, self[id].key, given) };
         self.deliver(id.run, settlement, outcome);

@@ -1,6 +1,6 @@
 //! Bringing a run to rest: paused, finished, failed or cancelled.
 
-use super::{Event, Rest, RunState, RunView};
+use super::{Event, Rest};
 use crate::Core;
 use crate::authority::Principal;
 use crate::batch::Effect;
@@ -9,23 +9,13 @@ use crate::refusal::{Code, Refusal};
 use crate::session::Ending;
 use crate::timer::Timer;
 
-/// How the reason begins when a principal asked for the pause.
-const ON_REQUEST: &str = "paused by";
-
-impl RunView {
-    pub fn is_paused_on_request(&self) -> bool {
-        self.state == RunState::Paused
-            && self.reason.as_ref().is_some_and(|reason| reason.starts_with(ON_REQUEST))
-    }
-}
-
 impl Core {
     pub(crate) fn pause_by_request(&mut self, id: RunId, by: Principal) -> Result<(), Refusal> {
         if self[id].is_over() {
             return Err(already_over(id));
         }
         if self[id].is_under_way() {
-            self.bring_to_rest(id, Rest::Paused(format!("{ON_REQUEST} {by}")));
+            self.bring_to_rest(id, Rest::PausedBy(by));
         }
         Ok(())
     }
@@ -74,6 +64,7 @@ impl Core {
         self.timers.clear(Timer::Unwatched(id));
         if self[id].is_over() {
             self.withdraw_gates(id);
+            self.recall_from_workers(id);
         }
         if !cancelled {
             for request in self[id].claimed().collect::<Vec<_>>() {

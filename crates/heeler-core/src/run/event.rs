@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::request::{Conclusion, Outcome, Release};
+use super::worker::Account;
 use super::{Counts, Lease, Line, LineKind, Pending, PhaseView, Plan, Request, Rest, Run};
 use crate::budget::Spend;
 use crate::id::AskId;
 use crate::script::{AgentCall, Items, Key, Settlement};
-use crate::time::Time;
+use crate::time::{Millis, Time};
 use crate::usage::Caps;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +44,9 @@ pub enum Event {
     /// By the daemon's own pool.
     Claimed(u32),
     Leased(u32, Lease),
+    /// Its lease has a new length.
+    Extended(u32, Millis),
+    Accounted(u32, Account),
     Corrected(u32),
     Denied(u32),
     Released(u32, Release),
@@ -111,6 +115,10 @@ impl Run {
             Event::Recalled { request, call } => self.enlist(*request, call.as_ref(), at),
             Event::Claimed(number) => self.edit(*number, |request| request.claim(None, at)),
             Event::Leased(number, lease) => self.edit(*number, |it| it.claim(Some(lease), at)),
+            Event::Extended(number, length) => self.edit(*number, |request| {
+                request.lease.iter_mut().for_each(|lease| lease.length = *length);
+            }),
+            Event::Accounted(number, account) => self.edit(*number, |it| it.account(*account)),
             Event::Corrected(number) => self.edit(*number, Request::correct),
             Event::Denied(number) => self.edit(*number, |request| request.denied = true),
             Event::Released(number, release) => self.edit(*number, |it| it.release(release, at)),

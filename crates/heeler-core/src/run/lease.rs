@@ -46,10 +46,14 @@ impl Core {
     }
 
     /// For when no runner can have reached the daemon: it was down, or its machine slept.
+    /// A worker's time-out starts again too.
     pub(crate) fn renew_all(&mut self) {
         let remote = self.open_sessions().filter_map(|session| session.id.request());
         let all: Vec<_> = self.runs().flat_map(Run::leased_requests).chain(remote).collect();
-        all.into_iter().for_each(|id| self.wind_lease(id));
+        for id in all {
+            self.run_mut(id.run).requests[id.number as usize - 1].timed_from = self.now;
+            self.wind_lease(id);
+        }
     }
 
     /// Drops the timer of a lease that has ended.

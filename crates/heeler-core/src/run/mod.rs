@@ -18,22 +18,24 @@ mod retry;
 mod show;
 mod start;
 mod view;
+pub mod worker;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::id::Claim;
 pub use event::Event;
 pub use lease::Lease;
+pub use request::Outcome;
 pub(crate) use request::Request;
-pub use request::{Claim, Outcome};
 pub use start::{NewRun, Resumption};
 pub use view::*;
 
 use crate::Core;
 use crate::agent::AgentTypes;
-use crate::authority::Conversation;
+use crate::authority::{Conversation, Principal};
 use crate::budget::Spend;
 use crate::id::{AskId, Owner, RequestId, RunId};
 use crate::json::{self, Json};
@@ -65,6 +67,8 @@ pub struct Plan {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rest {
+    PausedBy(Principal),
+    /// By heeler, for this reason.
     Paused(String),
     Finished(Json),
     Failed(String),
@@ -238,7 +242,7 @@ impl Run {
     pub(crate) fn unfinished(&self) -> Option<Unfinished> {
         match &self.rest {
             None => Some(Unfinished::Live),
-            Some(Rest::Paused(_)) => Some(Unfinished::Paused),
+            Some(Rest::Paused(_) | Rest::PausedBy(_)) => Some(Unfinished::Paused),
             Some(Rest::Failed(_)) => Some(Unfinished::Failed),
             Some(Rest::Finished(_)) => (self.counts.failed > 0).then_some(Unfinished::Failed),
             Some(Rest::Cancelled(_)) => None,
@@ -246,7 +250,7 @@ impl Run {
     }
 
     pub(crate) fn is_over(&self) -> bool {
-        !matches!(self.rest, None | Some(Rest::Paused(_)))
+        !matches!(self.rest, None | Some(Rest::Paused(_) | Rest::PausedBy(_)))
     }
 }
 

@@ -4,19 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::worker::Account;
 use super::{Counts, Lease, RequestTimes};
+use crate::budget::Spend;
 use crate::exec::SHELL;
-use crate::id::RequestId;
 use crate::json::Json;
+use crate::schema::Schema;
 use crate::script::{AgentCall, Key};
 use crate::time::{Stopwatch, Time};
-
-/// A runner's lease on a request. An answer counts only under the newest one.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Claim {
-    pub request: RequestId,
-    pub number: u32,
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,6 +58,12 @@ pub struct Request {
     /// Of its newest claim, unless that was the daemon's own pool's.
     pub(crate) lease: Option<Box<Lease>>,
     pub(crate) expired_claims: u32,
+    pub(crate) last_expired: Option<u32>,
+    /// Where a worker's time-out begins.
+    pub(crate) timed_from: Time,
+    /// What workers have said of it, who have no session to hold that.
+    pub(crate) spent: Spend,
+    pub(crate) wrote: bool,
     pub(crate) retry_at: Option<Time>,
     pub(crate) outcome: Option<Outcome>,
     /// Held back until its worktree is committed.
@@ -99,6 +100,10 @@ impl Request {
             claims: 0,
             lease: None,
             expired_claims: 0,
+            last_expired: None,
+            timed_from: at,
+            spent: Spend::default(),
+            wrote: false,
             retry_at: None,
             outcome: None,
             conclusion: None,
@@ -141,8 +146,23 @@ impl Request {
             self.times.claimed_at = Some(at);
         }
         self.claims += 1;
+        self.timed_from = at;
         (self.claim, self.lease) = (Some(self.claims), lease.cloned().map(Box::new));
         self.clock.set_running(true, at);
+    }
+
+    pub(crate) fn account(&mut self, account: Account) {
+        self.spent.revise(&Spend::default(), &account.into());
+        self.wrote |= account.wrote;
+    }
+
+    /// The value in an agent's last words, or what is wrong with them.
+    pub(crate) fn read_answer(&self, text: &str) -> Result<Json, String> {
+        match &self.call.schema {
+            Some(schema) => Schema::new(schema).and_then(|schema| schema.accept(text)),
+            None if self.call.exec.is_some() => text.parse().map_err(|it| format!("{it}")),
+            None => Ok(Json::of(text)),
+        }
     }
 
     pub(crate) fn correct(&mut self) {
@@ -155,7 +175,10 @@ impl Request {
         self.clock.set_running(false, at);
         match release {
             Release::Excused | Release::Afresh => {}
-            Release::Expired => self.expired_claims += 1,
+            Release::Expired => {
+                self.expired_claims += 1;
+                self.last_expired = Some(self.claims);
+            }
             Release::Alone => self.alone = true,
             Release::Failed { retry_at } => {
                 self.failures += 1;

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::proposal::AWAITS_APPROVAL;
 use super::request::Outcome;
-use super::{Counts, Line, RequestState, RequestView, Rest, Run, RunState, RunView, WorkingView};
+use super::{
+    Counts, LOCAL, Line, RequestState, RequestView, Rest, Run, RunState, RunView, WorkingView,
+};
 use crate::Core;
 use crate::api::RunUpdate;
 use crate::ask::Blocked;
@@ -18,9 +20,6 @@ const STALLED: Duration = Duration::from_mins(10);
 
 /// Other runners may hold thousands of claims, and a view is made for each change.
 const MOST_LEASED_LISTED: usize = 20;
-
-/// The runner that is the daemon's own pool.
-const LOCAL: &str = "local";
 
 impl Core {
     pub fn run_view(&self, id: RunId, with_requests: bool, now: Time) -> Option<RunView> {
@@ -57,7 +56,9 @@ impl Core {
                 .filter(|ask| ask.blocks != Blocked::Apply)
                 .map(|ask| self.view_of_ask(work, ask))
                 .collect(),
-            last: !run.is_busy()
+            // A worker's claim stands through a pause, and nobody waits for it.
+            last: !run.is_under_way()
+                && run.claimed().all(|request| self.is_with_worker(request))
                 && !work.retiring
                 && !work.awaits_git()
                 && work.running().all(|it| it.ending.is_none() || it.stay.is_none()),
@@ -68,7 +69,11 @@ impl Core {
     pub fn listed_run(&self, id: RunId, now: Time) -> Option<RunView> {
         let (run, work) = (self.run(id)?, &self[Owner::Run(id)]);
         let hold = self.hold_on(run, now).filter(|_| run.is_under_way());
+        let unclaimed = self.unclaimed_agent(run).map(|agent| {
+            format!("it waits for a worker of {agent}: heeler work claim --agent {agent}")
+        });
         let (state, reason) = match &run.rest {
+            Some(Rest::PausedBy(by)) => (RunState::Paused, Some(format!("paused by {by}"))),
             Some(Rest::Paused(reason)) => (RunState::Paused, Some(reason.clone())),
             Some(Rest::Finished(_)) => (RunState::Finished, None),
             Some(Rest::Failed(reason)) => (RunState::Failed, Some(reason.clone())),
@@ -76,7 +81,9 @@ impl Core {
             None if run.is_proposed => (RunState::Waiting, Some(AWAITS_APPROVAL.into())),
             None if let Some(why) = self.outage_for(run) => (RunState::Waiting, Some(why.into())),
             None if let Some(why) = self.missing_runner(run) => (run.activity(), Some(why)),
-            None => (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now))),
+            None => {
+                (run.activity(), hold.map(|(agent, hold)| hold.describe(agent, now)).or(unclaimed))
+            }
         };
         let listed = run.claimed().take(run.claimed_here.len() + MOST_LEASED_LISTED);
         let mut working: Vec<_> = listed.map(|request| self.working_view(request, now)).collect();
@@ -89,6 +96,7 @@ impl Core {
             name: run.plan.workflow.meta.name.clone(),
             state,
             reason: reason.map(|reason| secrets.mask(&reason)),
+            paused_by: if let Some(Rest::PausedBy(by)) = run.rest { Some(by) } else { None },
             result: Json::null(),
             counts: if run.is_over() {
                 Counts { queued: 0, working: 0, ..run.counts }
@@ -159,7 +167,7 @@ impl Core {
             denied: request.denied,
             agent: request.agent.to_string(),
             model: session.and_then(|session| session.model().map(Into::into)),
-            usage: session.map(|session| session.spent.into()).unwrap_or_default(),
+            usage: self.spent_on(id).into(),
             elapsed_ms: request.clock.read(now).into(),
             scope: request.call.scope,
             times: request.times,

@@ -14,6 +14,9 @@ use crate::script::{Items, Scope};
 use crate::time::{Millis, Time};
 use crate::usage::{Caps, UsageView};
 
+/// The runner that is the daemon's own pool.
+pub const LOCAL: &str = "local";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunView {
     pub id: RunId,
@@ -21,6 +24,8 @@ pub struct RunView {
     pub state: RunState,
     /// Why it failed, paused, was cancelled or waits.
     pub reason: Option<String>,
+    /// Who asked for its pause, if anybody did.
+    pub paused_by: Option<Principal>,
     /// `null` until it has finished, and in listings.
     pub result: Json,
     pub counts: Counts,
@@ -202,6 +207,8 @@ pub enum LineKind {
     Failure(FailureLine),
     /// 80 or 100 percent of a cap, told once for each cap.
     Budget(u32),
+    /// Most of the time cap is used up.
+    TimeCap,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -31,8 +31,9 @@ impl Core {
         }
         charter.caps = charter.caps.within(&new.profile.budget);
         let agent = charter.agents.get(&new.agent)?.clone();
-        if agent.protocol == Protocol::Rehearsal {
-            let refusal = Code::BadInput.because("the rehearsal agent holds no conversation");
+        if matches!(agent.protocol, Protocol::Rehearsal | Protocol::External) {
+            let refusal =
+                Code::BadInput.because(format!("the {} agent holds no conversation", agent.name));
             return Err(refusal.hint("choose another with --agent"));
         }
         super::steer::check_message(&new.prompt)?;

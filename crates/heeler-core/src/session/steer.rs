@@ -91,7 +91,9 @@ impl Core {
             let refusal = Code::WrongState.because(format!("session {id} is no request of a run"));
             return Err(refusal.hint(format!("heeler resume {id} TEXT")));
         };
-        if self.claimed_request(id).is_some() && self.session(id).is_some() {
+        if self.is_awaited(request) && self.is_with_worker(request) {
+            self.release(request, &Ending::Restarted);
+        } else if self.claimed_request(id).is_some() && self.session(id).is_some() {
             self.close(id, Ending::Restarted);
         } else if self.is_awaited(request) {
             self.end_backoff(request);

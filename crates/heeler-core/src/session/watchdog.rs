@@ -23,6 +23,8 @@ enum Overdue {
     Start(Duration),
     Silence(Duration),
     Total(Duration),
+    /// Not yet: most of its time cap is used up.
+    Warning,
     Idle,
 }
 
@@ -89,10 +91,15 @@ impl Core {
                 .filter(|_| session.id.request().is_none())
                 .map(Into::into),
         ];
-        let total = caps.into_iter().flatten().min().map(|limit| {
-            (self.now + limit.saturating_sub(stay.clock.read(self.now)), Overdue::Total(limit))
-        });
-        silence.into_iter().chain(total).min()
+        let after = |limit: Duration| self.now + limit.saturating_sub(stay.clock.read(self.now));
+        let total = caps.into_iter().flatten().min().map(|it| (after(it), Overdue::Total(it)));
+        let warning =
+            self.time_warning(session.id.owner()).filter(|_| session.id.request().is_none());
+        silence
+            .into_iter()
+            .chain(total)
+            .chain(warning.map(|it| (after(it), Overdue::Warning)))
+            .min()
     }
 
     pub(crate) fn check_on(&mut self, id: SessionId) {
@@ -104,6 +111,10 @@ impl Core {
         };
         let (class, what, limit) = match overdue {
             Overdue::LastWords => return self.interrupt(id),
+            Overdue::Warning => {
+                self.warn_of_time(id.owner());
+                return self.watch_session(id);
+            }
             Overdue::Suspension => return self.put_aside(id),
             Overdue::Interrupt | Overdue::Idle => return self.close(id, Ending::Retired),
             // An agent that has started before may only be short of CPU now.

@@ -10,7 +10,8 @@ use axum::response::{IntoResponse, Response};
 use axum::serve::{IncomingStream, Listener};
 use heeler_agents::Caller;
 use heeler_core::api::GUEST_HEADER;
-use heeler_core::authority::Principal;
+use heeler_core::authority::{Deed, Principal};
+use heeler_core::command::Command;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
 
@@ -142,6 +143,10 @@ pub async fn admit(
             daemon.holder_of(cookie).await?
         }
     };
+    // Reads bring no command to the core, and a worker's token allows none.
+    if principal.is_worker() && !request.uri().path().starts_with("/api/work.") {
+        daemon.mailbox.command(principal, Command::Intend(Deed::Read)).await?;
+    }
     if principal != Principal::Unknown {
         request.extensions_mut().insert(principal);
         return Ok(next.run(request).await);

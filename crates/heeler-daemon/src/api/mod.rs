@@ -22,6 +22,7 @@ mod session;
 mod site;
 mod upkeep;
 mod watch;
+mod worker;
 
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
@@ -39,6 +40,7 @@ use tokio::net::{TcpListener, UnixListener};
 use crate::Daemon;
 use door::{Arrival, Network, Socket};
 pub(crate) use place::blocking;
+pub(crate) use worker::Claimants;
 
 const LARGEST_BODY: usize = 16 << 20;
 
@@ -112,6 +114,10 @@ fn router(daemon: Daemon) -> Router {
         .merge(route::<api::ListNotices>())
         .merge(route::<api::HushSubject>())
         .merge(route::<api::ListHushes>())
+        .merge(route::<heeler_core::run::worker::ClaimRequest>())
+        .merge(route::<heeler_core::run::worker::ExtendClaim>())
+        .merge(route::<heeler_core::run::worker::AnswerClaim>())
+        .merge(route::<heeler_core::run::worker::FailClaim>())
         .merge(route::<Tiding>())
         .merge(route::<api::AwaitDecision>())
         .merge(route::<api::SetAway>())

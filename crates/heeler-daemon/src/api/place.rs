@@ -69,6 +69,8 @@ impl Daemon {
     pub(super) fn remember_environment(&self, by: Principal, environment: &Environment) {
         if by == Principal::User {
             self.signals.environment.send_replace(Some(environment.clone()));
+            // Only a later resume would miss it, and says so itself.
+            self.home.keep_bare_environment(environment).ok();
         }
     }
 
@@ -87,7 +89,9 @@ impl Daemon {
         owner: Owner,
     ) -> Result<Environment, Refusal> {
         match self.kept_environment(owner).await {
-            Err(_) if !by.is_agent() => self.last_environment(),
+            Err(_) if !by.is_agent() => self
+                .last_environment()
+                .or_else(|refusal| self.home.bare_environment().or(Err(refusal))),
             kept => kept,
         }
     }

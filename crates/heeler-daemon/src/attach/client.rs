@@ -43,6 +43,8 @@ impl Client {
                 self.view(self.find(bg_id).await?, lines).map_err(unreadable)?
             }
             Call::Attach { bg_id, lines, since_seq } => {
+                // Refuses a session that is only reported, of which nothing would ever come.
+                self.daemon.find_session(&bg_id).await?;
                 self.attach(self.find(bg_id).await?, lines, since_seq).map_err(unreadable)?
             }
             Call::Detach { bg_id } => {

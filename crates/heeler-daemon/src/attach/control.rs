@@ -35,7 +35,7 @@ impl Control {
     pub fn take(&mut self, session: SessionId) -> Result<Option<Principal>, Refusal> {
         match *self.client {
             Principal::User => {}
-            Principal::Remote { scope, .. } if scope != TokenScope::Observe => {}
+            Principal::Remote { scope, .. } if scope >= TokenScope::Prompt => {}
             _ => {
                 return Err(Code::Forbidden.because("only a person who may steer can take control"));
             }

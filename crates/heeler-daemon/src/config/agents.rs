@@ -1,6 +1,6 @@
 //! Finding the agents that config names, on the caller's `PATH`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use heeler_core::agent::{Agent, Agents, Protocol, Tier};
 use heeler_core::api::Environment;
@@ -81,6 +81,11 @@ impl Config {
         agents
     }
 
+    pub(super) fn external_agents(&self) -> BTreeSet<String> {
+        let external = self.agents.iter().filter(|(_, it)| it.protocol == Some(Protocol::External));
+        external.map(|(name, _)| name.clone()).collect()
+    }
+
     /// The agent for work that names none. It is never the rehearsal agent unless config says so.
     pub fn default_agent(&self, agents: &Agents) -> Result<String, Refusal> {
         let configured =
@@ -100,14 +105,8 @@ impl Config {
 impl AgentEntry {
     fn find(&self, name: &str, environment: &Environment, home: &Home) -> Result<Agent, Refusal> {
         let protocol = self.protocol.unwrap_or(Protocol::Acp);
-        if protocol == Protocol::External {
-            let refusal = Code::Unsupported.because(format!(
-                "agent `{name}` is external, and this version has no outside workers"
-            ));
-            return Err(refusal.hint("choose another agent"));
-        }
         let mut command = self.command.clone();
-        if let Some(program) = command.first_mut() {
+        if let Some(program) = command.first_mut().filter(|_| protocol != Protocol::External) {
             // A relative path starts at the config, so that no repository can supply the program.
             let found =
                 which::which_in(&program, environment.get("PATH"), &home.config).map_err(|_| {

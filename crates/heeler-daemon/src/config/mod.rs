@@ -140,6 +140,7 @@ impl Config {
             free_room: (free_memory() / AGENT_BYTES).clamp(2, 512) as u32,
             run_concurrency: limits.concurrency.map_or(usual.run_concurrency, NonZeroU32::get),
             lease: lease.map_or(usual.lease, |it| it.0),
+            external_agents: self.external_agents(),
             attempts: retry.attempts.map_or(usual.attempts, NonZeroU32::get),
             backoff: span(retry.backoff, usual.backoff),
             start_timeout: span(limits.start_timeout, usual.start_timeout),

@@ -212,6 +212,7 @@ impl Engine {
         tracing::error!("{}", refusal.in_full());
         self.store_error = Some(refusal);
         self.world.announce();
+        self.world.dismiss_workers();
         self.core = restored_core(&self.store, self.core.settings().clone(), &self.world)
             .unwrap_or_else(|refusal| {
                 tracing::error!("{}", refusal.in_full());

@@ -65,6 +65,10 @@ impl World {
         self.daemon.signals.anything.send_replace(());
     }
 
+    pub(super) fn dismiss_workers(&self) {
+        self.daemon.signals.claimants.dismiss();
+    }
+
     /// Puts the config in force, if its file has been edited.
     pub(super) fn reconfiguration(&self) -> Option<Command> {
         let Daemon { config, home, .. } = &self.daemon;
@@ -111,6 +115,9 @@ impl World {
             }
             Effect::RehearseExec(claim) => {
                 return Some(Command::Answer(claim, ExecResult::rehearsed()));
+            }
+            Effect::Hand(ticket, claim) => {
+                return self.daemon.signals.claimants.hand(ticket, *claim);
             }
             Effect::Git(base, task) => {
                 return self.worktrees.perform(base, task, &self.daemon, &self.runtime);

@@ -10,7 +10,7 @@ const items = await pipeline(
   async ({ said }, n) => {
     await sleep(n * 1000);
     log(`item ${n} is done`);
-    return [said, await agent("<rehearse>", { agent: "rehearsal" })];
+    return [args.worker ? await agent(said, { agent: "farm" }) : said, await agent("<rehearse>", { agent: "rehearsal" })];
   },
 );
 

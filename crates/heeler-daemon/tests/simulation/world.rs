@@ -10,6 +10,7 @@ use heeler_core::authority::{Policy, Principal};
 use heeler_core::batch::Effect;
 use heeler_core::command::Command;
 use heeler_core::id::{Owner, RunId, SessionId, Stem};
+use heeler_core::json::Json;
 use heeler_core::run::{NewRun, RequestState, Resumption, RunState, RunView, ScriptId};
 use heeler_core::settings::Settings;
 use heeler_core::time::Time;
@@ -20,6 +21,7 @@ use heeler_script::Script;
 
 use crate::agents::{Agents, COST_OF_A_TURN};
 use crate::disk::Disk;
+use crate::worker::{self, Worker};
 
 /// Under the number of expired claims that fails a request.
 const MOST_REBOOTS: u32 = 15;
@@ -34,6 +36,7 @@ pub struct World {
     core: Core,
     disk: Disk,
     pub agents: Agents,
+    worker: Option<Worker>,
     script: Option<(ScriptId, Script)>,
     /// On their way to the core, and lost in a crash.
     commands: VecDeque<Command>,
@@ -43,7 +46,12 @@ pub struct World {
 }
 
 fn settings() -> Settings {
-    Settings { reserve_cost: COST_OF_A_TURN.into(), attempts: 10, ..Settings::default() }
+    Settings {
+        reserve_cost: COST_OF_A_TURN.into(),
+        attempts: 10,
+        external_agents: [worker::AGENT.into()].into(),
+        ..Settings::default()
+    }
 }
 
 fn roster() -> Roster {
@@ -60,13 +68,18 @@ fn roster() -> Roster {
         )
     };
     Roster {
-        found: [agent("paid", Protocol::Acp), agent("rehearsal", Protocol::Rehearsal)].into(),
+        found: [
+            agent("paid", Protocol::Acp),
+            agent("rehearsal", Protocol::Rehearsal),
+            agent(worker::AGENT, Protocol::External),
+        ]
+        .into(),
         ..Roster::default()
     }
 }
 
 impl World {
-    pub fn start(seed: u64, faulty: bool) -> Self {
+    pub fn start(seed: u64, faulty: bool, with_worker: bool) -> Self {
         let mut luck = fastrand::Rng::with_seed(seed);
         let (run, now, disk) = (RunId(Stem::new(seed)), Time(1 << 40), Disk::default());
         let mut world = Self {
@@ -79,6 +92,7 @@ impl World {
             run,
             disk,
             agents: Agents::default(),
+            worker: with_worker.then(Worker::default),
             script: None,
             commands: VecDeque::new(),
             echoes: Vec::new(),
@@ -100,7 +114,7 @@ impl World {
             id: run,
             charter,
             workflow,
-            args: None,
+            args: Some(Json::of(&serde_json::json!({ "worker": with_worker }))),
             agent: "paid".into(),
             agent_types: [].into(),
             limits,
@@ -139,6 +153,9 @@ impl World {
 
     /// One thing that is meant to happen.
     pub fn step(&mut self) {
+        if let Some(worker) = self.worker.as_mut().filter(|_| self.luck.u8(..8) == 0) {
+            worker.act(&mut self.core, &mut self.luck, self.now);
+        }
         match self.luck.u8(..10) {
             0..3 => _ = self.agents.work(&mut self.luck),
             3..6 => self
@@ -271,6 +288,7 @@ impl World {
                     "an answer is asked for again"
                 );
             }
+            Effect::Hand(_, view) => self.worker.as_mut().unwrap().take(*view),
             Effect::Retire(owner) => self.commands.push_back(Command::Retired(owner)),
             Effect::Cluster(_) => unreachable!("the run is not remote"),
             Effect::Deliver(_) => unreachable!("there is no recipient"),

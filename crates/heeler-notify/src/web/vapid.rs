@@ -25,7 +25,12 @@ impl TryFrom<String> for Contact {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "https" | "mailto"));
-        url.map(|url| Self(url.into())).ok_or("a contact is a mailto: or an https: URL")
+        let url = url.ok_or("a contact is a mailto: or an https: URL")?;
+        let host = url.host_str().or(url.path().rsplit('@').next());
+        if host.is_some_and(|host| host.eq_ignore_ascii_case("localhost")) {
+            return Err("Apple refuses a contact at localhost; give a real address");
+        }
+        Ok(Self(url.into()))
     }
 }
 

@@ -58,6 +58,7 @@ mod top;
 mod trust;
 mod wait;
 mod watch;
+mod work;
 mod workflows;
 
 use clap::{Parser, Subcommand};
@@ -137,6 +138,7 @@ pub enum Command {
     Replay(replay::ReplayArgs),
     Watch(watch::WatchArgs),
     Away(away::AwayArgs),
+    Work(work::WorkArgs),
     Token(token::TokenArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
@@ -202,6 +204,7 @@ impl Command {
             Self::Replay(args) => replay::cmd_replay(ui, args),
             Self::Watch(args) => as_client(ui, args, watch::cmd_watch),
             Self::Away(args) => as_client(ui, args, away::cmd_away),
+            Self::Work(args) => as_client(ui, args, work::cmd_work),
             Self::Token(args) => as_client(ui, args, token::cmd_token),
             Self::Audit(args) => as_client(ui, args, audit::cmd_audit),
             Self::Trust(args) => as_client(ui, args, trust::cmd_trust),

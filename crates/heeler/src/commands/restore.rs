@@ -11,7 +11,7 @@ use crate::ui::Ui;
 ///
 /// No daemon may run. Runs that were under way in the backup come back paused.
 #[derive(Args)]
-#[command(after_help = "Example:\n  heeler daemon stop && heeler restore ~/heeler-backup.db")]
+#[command(after_help = "Example:\n  heeler daemon stop\n  heeler restore ~/heeler-backup.db")]
 pub struct RestoreArgs {
     /// A file that `heeler backup` made
     file: PathBuf,

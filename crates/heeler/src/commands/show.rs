@@ -2,7 +2,7 @@ use clap::Args;
 use heeler_core::api::ShowRequest;
 use heeler_core::card::Card;
 use heeler_core::refusal::Code;
-use heeler_core::run::{RequestView, RunState, RunView};
+use heeler_core::run::{LOCAL, RequestView, RunState, RunView};
 use heeler_core::session::SessionView;
 
 use crate::client::{Client, Subject};
@@ -68,11 +68,17 @@ fn run_text(ui: &Ui, run: &RunView) -> String {
 
 fn request_row(request: &RequestView) -> [String; 5] {
     let mut state = ui::word(&request.state);
+    if let Some(runner) = request.runner.as_ref().filter(|runner| *runner != LOCAL) {
+        state += &format!(" on {runner}");
+    }
     if request.denied {
         state += ", denied";
     }
     if request.attempts > 1 {
         state += &format!(", attempt {}", request.attempts);
+    }
+    if request.expired_claims > 0 {
+        state += &format!(", expired {}x", request.expired_claims);
     }
     if request.corrections > 0 {
         state += &format!(", corrected {}x", request.corrections);
@@ -97,6 +103,7 @@ fn session_text(ui: &Ui, session: &SessionView) -> String {
             ("error", session.error.clone()),
             ("run", session.run.map(|run| run.to_string())),
             ("agent", Some(session.agent.clone())),
+            ("runner", session.runner.clone()),
             ("model", session.model.clone()),
             ("directory", Some(session.directory.display().to_string())),
             ("spent", Some(ui::spending(&session.usage))),

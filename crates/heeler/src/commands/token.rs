@@ -5,7 +5,7 @@ use heeler_core::authority::TokenScope;
 
 use crate::client::Client;
 use crate::error::Result;
-use crate::flags::token_scope;
+use crate::flags::one_of;
 use crate::ui::{self, Ui};
 
 /// Create, list and revoke bearer tokens for the API
@@ -46,8 +46,10 @@ enum TokenCommand {
     /// Create a token, and print it once
     #[command(after_help = "Example:\n  heeler token create --scope approve --name phone")]
     Create {
-        /// What it may do; each scope includes the ones before it
-        #[arg(long, value_parser = token_scope())]
+        /// What it may do. From `observe` on, each scope includes the ones before it; `work` is only
+        /// for external workers
+        #[arg(long)]
+        #[arg(value_parser = one_of::<TokenScope>(&["observe", "prompt", "approve", "manage", "work"]))]
         scope: TokenScope,
         /// The name that listings show
         #[arg(long)]

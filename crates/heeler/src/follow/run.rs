@@ -108,7 +108,7 @@ impl<'a> Follow<'a> {
         for line in &update.lines {
             match &line.kind {
                 LineKind::Failure(failure) if failure.retry_at.is_none() => self.remember(line),
-                LineKind::Failure(_) | LineKind::Budget(_) => {}
+                LineKind::Failure(_) | LineKind::Budget(_) | LineKind::TimeCap => {}
                 LineKind::Phase if ui.is_live() => {}
                 LineKind::Log => ui.note(&format!("{} {}", look.spell("»"), line.text))?,
                 LineKind::Phase | LineKind::Dropped | LineKind::Note => {

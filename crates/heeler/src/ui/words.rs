@@ -96,7 +96,7 @@ pub fn line_text(line: &Line) -> String {
         LineKind::Phase => format!("phase: {}", line.text),
         LineKind::Dropped => format!("dropped: {}", line.text),
         LineKind::Note => format!("note: {}", line.text),
-        LineKind::Budget(_) => format!("budget: {}", line.text),
+        LineKind::Budget(_) | LineKind::TimeCap => format!("budget: {}", line.text),
         LineKind::Failure(it) => format!(
             "failed: {} ({}, attempt {}/{}): {}",
             it.label, it.request, it.attempt, it.attempts_allowed, line.text

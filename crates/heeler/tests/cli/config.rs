@@ -11,6 +11,7 @@ fn a_mistake_is_refused_with_its_place_also_while_a_daemon_runs() {
         ("\ndefualt_agent = 'a'", "config.toml:2:1"),
         ("[limits]\nconcurency = 2", "did you mean `concurrency`?"),
         ("[limits]\nstall = 'soon'", "no length of time"),
+        ("[push]\ncontact = 'mailto:me@localhost'", "Apple refuses"),
         ("[agents.mine]\nprotocol = 'acp'", "needs a `command`"),
         (
             "default_agent = 'mine'\n[agents.mine]\nprotocol = 'acp'\ncommand = ['absent']",

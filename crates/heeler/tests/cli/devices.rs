@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::time::timeout;
 
-use crate::harness::{Device, Home, Terminal, id_of};
+use crate::harness::{Device, Home, Terminal, eventually, id_of};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -114,4 +114,16 @@ fn pair_shows_a_code_that_fits_a_terminal() {
     terminal.await_text("[exit 0]");
     let rows = terminal.screen().lines().filter(|line| line.starts_with(['█', '▀'])).count();
     assert!((15..=24).contains(&rows), "{rows} rows");
+}
+
+#[tokio::test]
+async fn a_device_that_comes_late_sees_every_open_ask() {
+    let home = Home::new();
+    home.script("await Promise.all([agent('ASK make one'), agent('ASK make two'), ask('Go on?')])");
+    home.begin("run test.js --detach");
+    eventually("all three are open", || home.json("asks").as_array().unwrap().len() == 3);
+    let page = Device::let_in(&home, "pair").await.get("/").await.text().await.unwrap();
+    for ask in ["make one", "make two", "Go on?"] {
+        assert!(page.contains(ask), "no {ask:?} in {page}");
+    }
 }

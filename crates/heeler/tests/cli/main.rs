@@ -20,6 +20,8 @@ mod doctor;
 mod exec;
 mod failures;
 mod limits;
+#[cfg(target_os = "linux")]
+mod load;
 mod mcp;
 mod needs;
 mod notices;
@@ -39,5 +41,6 @@ mod upkeep;
 mod usage;
 mod watching;
 mod websocket;
+mod work;
 mod workflows;
 mod worktrees;

@@ -52,6 +52,7 @@ fn another_tool_reports_under_the_same_rules() {
     let id = id_of(&home.json("ls")[0]);
     assert_eq!(home.json(&format!("show {}", &id[..6]))["name"], "nightly");
     home.heeler(&format!("stop {id}")).says("no log or hold");
+    home.heeler(&format!("attach {id}")).exits(2).says("no log or hold");
     for _ in 0..3 {
         home.heeler(&format!("report check build --failed --output '{RED}' --session nightly"))
             .exits(0);

@@ -156,3 +156,22 @@ fn a_session_whose_agent_cannot_resume_goes_on_in_a_new_conversation() {
     home.await_field(&id, "last_message", "anew");
     home.heeler(&format!("logs {id}")).prints("a new conversation");
 }
+
+#[test]
+fn one_home_leaves_the_agents_of_another_alone() {
+    let (mine, other) = (Home::new(), Home::new());
+    let [_, run] = [&mine, &other].map(|home| {
+        home.script("return agent('UNTIL go ;; ANSWER unharmed')");
+        let run = home.begin("run test.js --detach");
+        home.await_prompts(1);
+        run
+    });
+    mine.kill_daemon();
+    mine.heeler("runs").exits(0);
+    mine.heeler("daemon stop").exits(0);
+    mine.await_no_agents();
+
+    other.write("go", "");
+    assert_eq!(other.json(&format!("wait {run}"))["result"], "unharmed");
+    assert_eq!(other.prompts().len(), 1);
+}

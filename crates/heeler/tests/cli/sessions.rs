@@ -105,3 +105,14 @@ fn a_retired_request_that_cannot_resume_hears_its_task_with_the_message() {
     home.heeler(&format!("wait {run}")).exits(0).prints("steered");
     assert_eq!(home.times_asked("UNTIL never"), 2);
 }
+
+#[test]
+fn a_session_that_never_began_is_not_shown_as_one_that_is_done() {
+    let home = Home::new();
+    home.add_agent("hanging", &["--hang-at-start"]);
+    home.configure("[limits]\nstart_timeout = '1h'");
+    let [never, done] = ["hanging", "fake"].map(|it| home.begin(&format!("start go --agent {it}")));
+    home.await_field(&done, "group", "idle");
+    let view = home.json(&format!("show {never}"));
+    assert_eq!([&view["phase"], &view["group"]], ["starting", "working"]);
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, Message, WebSocket};
 
-use crate::harness::{Home, id_of};
+use crate::harness::{Home, Running, eventually, id_of};
 
 pub struct Client {
     socket: WebSocket<TcpStream>,
@@ -109,6 +109,24 @@ fn a_client_watches_steers_and_ends_a_session() {
     client.call("bg-stop", json!({"bgId": id}));
     client.call("bg-list", json!({}));
     assert!(client.pushes.is_empty(), "{:?}", client.pushes);
+}
+
+#[test]
+fn an_ended_session_is_resumed_by_a_daemon_that_never_had_its_environment() {
+    let home = Home::new();
+    let mut start = home.command("start 'ANSWER first' --json");
+    start.env("MY_KEY", "only-in-memory");
+    let id = id_of(&Running::start(start).wait().json());
+    home.await_field(&id, "group", "idle");
+    home.heeler(&format!("stop {id}")).exits(0);
+    home.heeler("daemon stop").exits(0);
+
+    let mut client = Client::with_scope(&home, "manage");
+    let text = "SHELL echo key:${MY_KEY-none} home:${HOME##*/}";
+    let resumed = client.call("bg-resume", json!({"bgId": id, "text": text}));
+    assert_eq!(resumed["session"]["status"], "running", "{resumed}");
+    let log = || home.heeler(&format!("logs {id}")).stdout;
+    eventually("it has gone on", || log().contains("key:none home:user"));
 }
 
 #[test]

@@ -174,3 +174,20 @@ fn an_unfit_directory_is_refused_before_anything_is_spent() {
     refused("middle of a rebase");
     assert_eq!((home.prompts().len(), home.json("runs")), (0, json!([])));
 }
+
+#[test]
+fn an_agents_own_commits_and_untracked_files_are_still_its_change_after_a_resume() {
+    let home = Home::with_repository(&[]);
+    let [half, go] = ["half", "go"].map(|name| home.tmp().join(name).display().to_string());
+    let commit = "git -c user.name=a -c user.email=a@localhost commit -qm mine";
+    home.script(&format!(
+        "await agent('SHELL touch committed; git add committed; {commit} && touch loose {half} ;; UNTIL {go}')"
+    ));
+    let id = home.begin(&format!("{FULL} --isolate --detach"));
+    eventually("it has committed", || std::fs::exists(&half).unwrap());
+    home.heeler(&format!("pause {id}")).exits(0);
+    home.heeler("daemon stop").exits(0);
+    home.sh(&format!("touch {go}"));
+    home.json(&format!("resume {id}"));
+    assert_eq!(home.json(&format!("diff {id}"))["files"], json!(["committed", "loose"]));
+}

@@ -28,11 +28,20 @@ pub(super) struct Pace {
     sessions: BTreeSet<SessionId>,
     #[serde(skip)]
     at_work: BTreeSet<SessionId>,
-    /// It runs only while a session is at work, so a wait on a person, a `sleep()` or a quota does
-    /// not count.
+    /// Its requests wait for a runner, and none comes.
+    #[serde(skip)]
+    unclaimed: bool,
+    /// It runs only while progress is due, so a wait on a person, a `sleep()` or a quota does not
+    /// count.
     silence: Stopwatch,
     /// As for a session.
     silence_is_stored: bool,
+}
+
+impl Pace {
+    fn expects_progress(&self) -> bool {
+        self.unclaimed || !self.at_work.is_empty()
+    }
 }
 
 /// Ten minutes to a session's fifteen: sooner, so that one notice covers all of its sessions.
@@ -169,6 +178,13 @@ impl Rules {
         self.wind_run(run, now);
     }
 
+    pub fn note_unclaimed(&mut self, run: RunId, unclaimed: bool, now: Time) {
+        let Some(pace) = self.runs.jot(&run) else { return };
+        if mem::replace(&mut pace.unclaimed, unclaimed) != unclaimed {
+            self.wind_run(run, now);
+        }
+    }
+
     pub fn note_progress(&mut self, run: RunId, now: Time) {
         let Some(pace) = self.runs.jot(&run) else { return };
         pace.silence = Stopwatch::default();
@@ -186,7 +202,7 @@ impl Rules {
 
     fn wind_run(&mut self, run: RunId, now: Time) {
         let Some(pace) = self.runs.jot(&run) else { return };
-        pace.silence.set_running(!pace.at_work.is_empty(), now);
+        pace.silence.set_running(pace.expects_progress(), now);
         if pace.silence_is_stored {
             self.runs.save(&run);
         }
@@ -196,7 +212,7 @@ impl Rules {
     }
 
     fn stall_left(&self, run: RunId, now: Time) -> Option<Duration> {
-        let pace = self.runs.get(&run).filter(|it| !it.stalled && !it.at_work.is_empty())?;
+        let pace = self.runs.get(&run).filter(|it| !it.stalled && it.expects_progress())?;
         let limit = for_run(self.stuck_after());
         Some(self.left_of(limit, pace.silence.read(now), pace.silence_is_stored, now))
     }
@@ -230,7 +246,7 @@ impl Rules {
             return self.note_progress(run, now);
         }
         self.runs.edit(run).stalled = true;
-        if !untold.is_empty() {
+        if !untold.is_empty() || self.runs[&run].unclaimed {
             self.raise(notice);
         }
     }

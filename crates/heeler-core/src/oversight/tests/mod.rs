@@ -1,6 +1,7 @@
 //! The rules and the outbox in the real core, on an injected clock, among stand-ins for the store,
 //! the pool and the channels.
 
+mod claims;
 mod delivery;
 mod runs;
 mod sessions;
@@ -18,7 +19,7 @@ use crate::batch::{Effect, Event};
 use crate::budget::Day;
 use crate::command::Command;
 use crate::digest::Digest;
-use crate::id::{Owner, SessionId, Stem};
+use crate::id::{Claim, Owner, SessionId, Stem};
 use crate::notice::{
     Address, Category, Entry, Manner, NoticeView, Outcome, Push, Recipient, RecipientId,
 };
@@ -49,6 +50,7 @@ struct Rig {
     turns: BTreeMap<SessionId, (Attempt, u32)>,
     prompts: Vec<String>,
     script: Option<ScriptId>,
+    handed: Option<Claim>,
     pushes: Vec<(Time, Push)>,
     /// How a recipient answers, if not with success. `None` hangs.
     faults: BTreeMap<RecipientId, Option<Outcome>>,
@@ -95,6 +97,7 @@ impl Rig {
             turns: [].into(),
             prompts: Vec::new(),
             script: None,
+            handed: None,
             pushes: Vec::new(),
             faults: [].into(),
         };
@@ -166,6 +169,7 @@ impl Rig {
                 self.report(attempt.session, SessionEvent::Closed)
             }
             Effect::StartScript { script, .. } => self.script = Some(script),
+            Effect::Hand(_, view) => self.handed = Some(view.claim),
             Effect::Retire(owner) => self.tell(Command::Retired(owner)),
             Effect::Deliver(push) => {
                 let sent = Some(Outcome::Sent(Some(format!("m{}", self.pushes.len()))));

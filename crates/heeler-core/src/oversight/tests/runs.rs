@@ -1,5 +1,6 @@
 use super::*;
 use crate::agent::FailureClass;
+use crate::api::Limits;
 use crate::id::{RequestId, RunId};
 use crate::json::Json;
 use crate::notice::Category::{Budget, Failed, Finished, Stuck};
@@ -10,18 +11,26 @@ use crate::usage::{Caps, Usage};
 
 impl Rig {
     /// With the sessions of its requests.
-    fn start_run<const N: usize>(&mut self, caps: Caps) -> (RunId, [SessionId; N]) {
+    pub(super) fn start_run<const N: usize>(&mut self, caps: Caps) -> (RunId, [SessionId; N]) {
+        self.start_run_in(Charter { caps, ..charter() }, Limits::default())
+    }
+
+    pub(super) fn start_run_in<const N: usize>(
+        &mut self,
+        charter: Charter,
+        limits: Limits,
+    ) -> (RunId, [SessionId; N]) {
         let (name, description) = ("review".into(), String::new());
         let meta = Meta { name, description, when_to_use: None, phases: Vec::new() };
         let id = RunId(Stem::new(1));
         let new = NewRun {
             id,
-            charter: Charter { caps, ..charter() },
+            charter,
             workflow: Workflow { path: "review.js".into(), source: "".into(), meta },
             args: None,
             agent: "mine".into(),
             agent_types: [].into(),
-            limits: Default::default(),
+            limits,
             tied: false,
             conversation: None,
         };
@@ -119,6 +128,7 @@ fn a_pause_is_told_only_if_nobody_asked_for_it() {
     let mut rig = Rig::new();
     let (run, [_]) = rig.start_run(Caps::default());
     rig.act(Principal::User, Command::PauseRun(run));
+    assert_eq!(rig.core.listed_run(run, rig.now).unwrap().paused_by, Some(Principal::User));
     rig.pass(60);
     assert_eq!(rig.alerts(), []);
 
@@ -137,6 +147,52 @@ fn each_budget_threshold_is_told_once() {
         rig.spend(session, totals);
         assert_eq!(rig.alerts(), vec![Budget; told]);
         assert_eq!(rig.last_alert().title, "✗ review · budget spent");
+    }
+}
+
+#[test]
+fn most_of_a_time_cap_is_told_once() {
+    let caps = Caps { time: Some(Duration::from_mins(5).into()), ..Caps::default() };
+    for (is_run, title) in
+        [(true, "⚠ review · time at 80%"), (false, "task: 80% of the time cap of 5m0s is spent")]
+    {
+        let mut rig = Rig::new();
+        if is_run {
+            rig.start_run::<0>(caps);
+        } else {
+            rig.start_by(Principal::User, "task", Charter { caps, ..charter() });
+        }
+        rig.pass_seconds(238);
+        assert_eq!(rig.alerts(), []);
+        rig.pass_seconds(10);
+        rig.restart();
+        assert_eq!((rig.alerts(), &*rig.last_alert().title), (vec![Budget], title));
+        rig.pass(1);
+        assert_eq!(rig.alerts(), [Budget, if is_run { Budget } else { Failed }]);
+    }
+}
+
+#[test]
+fn most_of_the_days_time_is_told() {
+    let mut rig = Rig::with(|it| it.daily.time = Some(Duration::from_mins(5).into()));
+    let (_, [session]) = rig.start_run(Caps::default());
+    rig.pass(4);
+    rig.end_turn(session, "Done.");
+    assert_eq!(rig.alerts(), [Budget]);
+    assert_eq!(rig.last_alert().title, "80% of today's budget is spent");
+}
+
+#[test]
+fn a_spent_cap_names_its_own_flag() {
+    let (cost, tokens) = (Some(0.0.into()), Some(0));
+    for (caps, flag) in [
+        (Caps { cost, ..Caps::default() }, "--max-cost"),
+        (Caps { tokens, ..Caps::default() }, "--max-tokens"),
+    ] {
+        let mut rig = Rig::new();
+        let (run, [_]) = rig.start_run(caps);
+        let view = rig.core.listed_run(run, rig.now).unwrap();
+        assert!(view.paused_by.is_none() && view.reason.unwrap().ends_with(flag));
     }
 }
 
@@ -173,6 +229,35 @@ fn a_spent_quota_is_one_notice_and_no_stall() {
     assert_eq!(rig.alerts(), [Budget]);
     rig.end_turn(session, "Done.");
     assert!(rig.entries().any(|it| it.view().category == Budget && !it.is_live()));
+}
+
+#[test]
+fn a_reset_that_was_slept_through_is_acted_on_unless_the_run_was_stopped() {
+    for stop in [None, Some(Command::PauseRun as fn(_) -> _), Some(Command::CancelRun)] {
+        let mut rig = Rig::new();
+        let (run, [session]) = rig.start_run(Caps::default());
+        let reset = Some(rig.now + Duration::from_hours(5));
+        rig.report(session, SessionEvent::Broke(FailureClass::Quota { reset }.because("spent")));
+        stop.into_iter().for_each(|stop| rig.act(Principal::User, stop(run)));
+        rig.pass(4 * 60);
+        assert_eq!(rig.prompts.len(), 1);
+        rig.now = rig.now + Duration::from_hours(9);
+        rig.restart();
+        rig.pass(1);
+        assert_eq!(rig.prompts.len(), if stop.is_none() { 2 } else { 1 });
+    }
+}
+
+#[test]
+fn a_timer_that_comes_late_sees_the_activity_that_came_before_it() {
+    let mut rig = Rig::new();
+    let (_, [session]) = rig.start_run(Caps::default());
+    for _ in 0..3 {
+        rig.now = rig.now + Duration::from_mins(20);
+        rig.say(session);
+        rig.pass(2);
+    }
+    assert_eq!((rig.alerts(), rig.prompts.len()), (vec![], 1));
 }
 
 #[test]

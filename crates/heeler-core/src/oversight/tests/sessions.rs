@@ -4,6 +4,7 @@ use crate::api::Steer;
 use crate::ask::Verdict;
 use crate::notice::Category::{Ask, Failed, Finished, Looping, Stuck};
 use crate::oversight::{Fact, Identity, Remedy, Step, Tie, Tuning};
+use crate::session::watched::{Origin, Sighting, Sign};
 
 #[test]
 fn a_day_of_twenty_healthy_agents_alerts_only_of_finished_work() {
@@ -117,6 +118,30 @@ fn what_happened_without_a_daemon_is_heard_before_a_silence_is_told() {
     rig.say(busy);
     rig.pass(1);
     assert_eq!((rig.alerts(), &*rig.last_alert().title), (vec![Stuck], "silent is stuck"));
+}
+
+#[test]
+fn an_agents_reminder_that_it_is_idle_neither_repeats_nor_hides_its_finish() {
+    let mut rig = Rig::new();
+    let origin = Origin {
+        agent: "claude".into(),
+        vendor_id: "abc".into(),
+        vendor_command: Vec::new(),
+        model: None,
+        directory: "/shop".into(),
+        workspace: "/shop".into(),
+        process: None,
+    };
+    // The reminder comes as an interrupt, which is all that it can mean in the middle of a turn.
+    let signs = [Sign::Prompted("Fix it".into()), Sign::TurnEnded(None), Sign::Interrupted];
+    for (stamp, sign) in (1..).zip(signs) {
+        let sighting =
+            Sighting { session: Stem::new(7), stamp, origin: Some(origin.clone()), sign };
+        rig.tell(Command::Sighted(Box::new(sighting)));
+        rig.pass(2);
+    }
+    rig.pass(60);
+    assert_eq!(rig.alerts(), [Finished]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use axum::extract::{Path, Query, State};
 use axum::response::Html;
 use heeler_core::api::ShowRequest;
 use heeler_core::authority::Principal;
-use heeler_core::run::{RequestState, RequestTimes, RequestView, RunView};
+use heeler_core::run::{LOCAL, RequestState, RequestTimes, RequestView, RunView};
 use heeler_core::text;
 use heeler_core::time::Time;
 use maud::{Markup, html};
@@ -67,7 +67,7 @@ fn worker(request: &RequestView) -> Markup {
     html! {
         span.worker {
             @match request.runner.as_deref() {
-                Some("local") => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) },
+                Some(LOCAL) => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) },
                 Some(runner) => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) "@" (runner) },
                 None => {}
             }
