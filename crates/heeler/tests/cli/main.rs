@@ -22,6 +22,7 @@ mod failures;
 mod limits;
 #[cfg(target_os = "linux")]
 mod load;
+mod fixture;
 mod mcp;
 mod needs;
 mod notices;
