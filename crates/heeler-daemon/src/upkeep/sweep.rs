@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::future::try_join_all;
 use heeler_agents::worktree::Repository;
 use heeler_core::authority::Principal;
 use heeler_core::command::Command;
@@ -17,8 +18,8 @@ use crate::Daemon;
 use crate::api::blocking;
 use crate::engine::{Engine, now};
 
-/// So few that no commit waits long behind them.
-const TRANSCRIPTS_AT_ONCE: usize = 128;
+/// So few deletions that no other work waits long behind them.
+const AT_ONCE: usize = 64;
 
 struct Sweeper<'a> {
     daemon: &'a Daemon,
@@ -96,26 +97,28 @@ impl Sweeper<'_> {
     async fn works(&mut self) -> Result<(), Refusal> {
         let transcripts = self.daemon.transcripts.clone();
         let mut transcripts = blocking(move || Ok(transcripts.stored())).await?;
-        let mut later = Vec::new();
+        let (mut expired, mut forgotten) = (Vec::new(), Vec::new());
         for remains in self.daemon.mailbox.inspect(|engine| engine.store.all_remains()).await? {
             let owner = remains.owner;
             match remains.due(&self.retention, now()) {
                 Ok(due) => {
                     let own = transcripts.remove(&owner).filter(|_| due.transcripts);
                     let is_bare = self.transcripts(owner, &own.unwrap_or_default()).await?;
-                    later.push((owner, due.commits, due.history && is_bare));
+                    expired.extend(due.commits.then_some(owner));
+                    forgotten.extend((due.history && is_bare).then_some(owner));
                 }
                 Err(why) => _ = self.view.kept.insert(owner.stem(), why),
             }
         }
-        for (owner, commits, history) in later {
-            if commits {
-                let cleared = self.commits(owner).await;
-                self.note(cleared);
-            }
-            if history && self.take_step(owner, Step::Forget(self.retention)).await? {
-                self.view.forgotten += 1;
-            }
+        for owner in expired {
+            let cleared = self.commits(owner).await;
+            self.note(cleared);
+        }
+        for some in forgotten.chunks(AT_ONCE) {
+            let steps =
+                some.iter().map(|owner| self.take_step(*owner, Step::Forget(self.retention)));
+            let were_due = try_join_all(steps).await?;
+            self.view.forgotten += were_due.into_iter().map(u32::from).sum::<u32>();
         }
         Ok(())
     }
@@ -124,7 +127,7 @@ impl Sweeper<'_> {
     async fn transcripts(&mut self, owner: Owner, all: &[SessionId]) -> Result<bool, Refusal> {
         let (retention, dry_run, before) =
             (self.retention, self.view.dry_run, self.view.transcripts);
-        for some in all.chunks(TRANSCRIPTS_AT_ONCE) {
+        for some in all.chunks(AT_ONCE) {
             let (some, transcripts) = (some.to_vec(), self.daemon.transcripts.clone());
             let remove = move |engine: &mut Engine| {
                 let due =
