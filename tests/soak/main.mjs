@@ -61,6 +61,8 @@ async function audit() {
   assert.deepEqual(swept.problems, [])
   assert.deepEqual(fs.readdirSync(path.join(rig.home, 'private/keepers')), [])
   rig.count('runs and sessions that gc forgot', swept.forgotten)
+  const [notices, store] = [await rig.must('inbox', '--limit', '100000'), path.join(rig.home, 'private/store.db')]
+  rig.report(`after gc: ${Object.keys(swept.kept).length} kept, ${notices.length} notices, a store of ${fs.statSync(store).size} bytes`)
 }
 
 /** Compares the medians of the first and the last third. @param {Sample[]} samples */
@@ -95,11 +97,18 @@ async function soak() {
   judge(samples)
 }
 
+/** Of one core, by the processes that have ended and the soak itself. */
+function load() {
+  const ticks = ['1', 'self'].flatMap((pid) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 17))
+  return (ticks.map(Number).reduce((a, b) => a + b) * 10) / performance.now()
+}
+
 rig.report(`${rig.minutes} minutes with SEED=${rig.seed}, in ${rig.scratch}`)
 rig.setUp()
 await soak().catch((error) => rig.problem(`${error.message}; there are ${JSON.stringify(rig.processes())}`))
 if (fs.readFileSync(path.join(rig.home, 'daemon.log'), 'utf8').includes('panicked')) rig.problem('a daemon panicked')
 for (const [what, times] of [...rig.tally].sort()) console.log(`${what}: ${times}`)
+console.log(`load: ${load().toFixed(2)} cores`)
 console.log(`problems: ${rig.problems.length}`)
 if (rig.problems.length > 0) {
   const isFile = (/** @type {string} */ it) => !fs.statSync(it).isSocket()
