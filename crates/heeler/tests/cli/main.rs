@@ -19,10 +19,10 @@ mod dialect;
 mod doctor;
 mod exec;
 mod failures;
+mod fixture;
 mod limits;
 #[cfg(target_os = "linux")]
 mod load;
-mod fixture;
 mod mcp;
 mod needs;
 mod notices;
