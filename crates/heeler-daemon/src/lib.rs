@@ -20,7 +20,7 @@ mod transcript;
 mod upkeep;
 
 pub use cluster::probe_cluster;
-pub use config::{agents, tuning};
+pub use config::{agents, schema as config_schema, tuning};
 pub use daemon::Daemon;
 pub use runner::work_as_runner;
 pub use serve::serve;

@@ -7,6 +7,8 @@ mod error;
 mod flags;
 mod follow;
 mod hook;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod service;
 mod top;

@@ -27,21 +27,26 @@ pub struct Agent {
     pub models: BTreeMap<Tier, String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Protocol {
     Claude,
     Codex,
     Acp,
     External,
+    #[schemars(skip)]
     Rehearsal,
     /// Runs the commands of `exec()`.
+    #[schemars(skip)]
     Shell,
     /// Whichever the runner has under the agent's name.
+    #[schemars(skip)]
     Remote,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Tier {
     Fast,

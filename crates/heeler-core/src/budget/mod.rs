@@ -6,6 +6,7 @@ mod threshold;
 use std::fmt;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::{self, Settings};
@@ -31,11 +32,14 @@ pub(crate) enum Cap {
 }
 
 /// Dollars for a million tokens.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
+    /// Dollars for a million tokens of input.
     pub input: f64,
+    /// The same, of output.
     pub output: f64,
+    /// The same, read from a cache.
     #[serde(default)]
     pub cache_read: f64,
 }

@@ -12,13 +12,19 @@ use super::{Category, QuietHours, RecipientId, StuckMinutes};
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChannelEntry {
+    /// The service.
     pub kind: ChannelKind,
+    /// The webhook's URL, or the ntfy topic's. The desktop has none.
     pub url: Option<String>,
-    /// Sent as a bearer token.
+    /// Sent as a bearer token, to ntfy or a webhook.
     pub token: Option<String>,
+    /// The categories to send. Unset, all that it can show.
     pub events: Option<BTreeSet<Category>>,
+    /// Of silence before it is told of a stuck agent, from 1 to 240.
     pub stuck_minutes: Option<StuckMinutes>,
+    /// When nothing is sent.
     pub quiet_hours: Option<QuietHours>,
+    /// Also sends each run's progress, as one message that is updated.
     pub heartbeats: Option<bool>,
 }
 

@@ -21,8 +21,11 @@ pub struct QuietHours {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(inline)]
 struct Written {
+    /// Such as `"22:00"`.
     start: String,
+    /// Such as `"07:00"`.
     end: String,
+    /// Such as `"Europe/Oslo"`. It may be spelt `time_zone`.
     #[serde(alias = "time_zone")]
     time_zone: String,
 }

@@ -6,6 +6,7 @@ use heeler_core::agent::{Agent, Agents, Protocol, Tier};
 use heeler_core::api::Environment;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Config, advice};
@@ -13,12 +14,17 @@ use super::{Config, advice};
 const REHEARSAL: &str = "rehearsal";
 const PREFERRED: [&str; 4] = ["claude", "codex", "opencode", "gemini"];
 
-#[derive(Default, Clone, Deserialize)]
+#[derive(Default, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentEntry {
+    /// How heeler speaks to it. The four known agents need none.
     protocol: Option<Protocol>,
+    /// Its program, on the caller's `PATH` or relative to this file, and its arguments.
     command: Vec<String>,
+    /// One process of an ACP agent holds several sessions at once.
     shared: bool,
+    /// Its model for each tier: `fast`, `standard` and `strong`.
+    #[schemars(with = "BTreeMap<String, String>")]
     models: BTreeMap<Tier, String>,
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use heeler_core::notice::{ChannelEntry, ChannelKind};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_notify::{Channel, Endpoint, Expo, Token, has_desktop};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml_edit::{Document, DocumentMut, Item, Table};
 
@@ -19,11 +20,17 @@ const DESKTOP: &str = "desktop";
 #[serde(try_from = "String")]
 pub struct ChannelName(pub String);
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExpoEntry {
+    /// The push service. Unset, `https://exp.host`.
+    #[schemars(with = "Option<String>")]
     url: Option<Endpoint>,
+    /// Needed if the project has push security on.
+    #[schemars(with = "Option<String>")]
     token: Option<Token>,
+    /// When the receipts of pushes are fetched.
+    #[schemars(extend("default" = ExpoEntry::default().receipts_after()))]
     receipts_after: Option<Span>,
 }
 

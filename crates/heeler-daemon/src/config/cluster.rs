@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use heeler_core::authority::Mode;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
@@ -14,24 +15,35 @@ use super::value::Span;
 /// Several renewals must fit into it.
 const SHORTEST_LEASE: Duration = Duration::from_secs(5);
 
-#[derive(Clone, PartialEq, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClusterEntry {
+    /// `nats://` or `tls://` URLs, with commas between them. Each may hold a user and a password,
+    /// or a token.
+    #[schemars(with = "String")]
     pub nats: Servers,
-    /// A file with a JWT and its NKey.
+    /// A file with a JWT and its NKey. Paths are relative to this file.
     pub credentials: Option<PathBuf>,
+    /// A file of the certificates to trust. Unset, the system's.
     pub ca: Option<PathBuf>,
+    /// A file with the client's certificate.
     pub certificate: Option<PathBuf>,
+    /// A file with its key.
     pub key: Option<PathBuf>,
+    /// How long a claim lasts without a renewal.
+    #[schemars(with = "Option<Span>")]
+    #[schemars(extend("default" = super::usual().lease))]
     pub(super) lease: Option<LeaseLength>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunnerEntry {
+    /// Requests at work at once, unless `--slots` is given. Fewer if memory holds fewer.
     pub slots: Option<NonZeroU32>,
-    /// Unset, all that are installed.
+    /// The agents that it offers. Unset, all that are installed, `rehearsal` and `exec`.
     pub agents: Option<BTreeSet<String>>,
+    /// The widest mode.
     pub permissions: Option<Mode>,
 }
 

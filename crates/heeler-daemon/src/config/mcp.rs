@@ -4,18 +4,28 @@ use std::num::NonZeroU32;
 
 use heeler_core::authority::{Allowance, Mode, Policy};
 use heeler_core::usage::Caps;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::value::{Dollars, Span};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mcp {
+    /// The widest mode.
+    #[schemars(extend("default" = Allowance::default().policy.mode))]
     permissions: Option<Mode>,
+    /// The patterns that it may pass as `--allow`.
     allow: Vec<String>,
+    /// The most requests of a run.
+    #[schemars(extend("default" = Allowance::default().max_agents))]
     max_agents: Option<NonZeroU32>,
+    /// The highest cap on cost.
+    #[schemars(extend("default" = Allowance::default().caps.cost))]
     max_cost: Option<Dollars>,
+    /// The highest cap on tokens.
     max_tokens: Option<u64>,
+    /// The highest cap on time.
     max_time: Option<Span>,
 }
 

@@ -3,24 +3,36 @@
 use std::time::Duration;
 
 use heeler_core::upkeep::Retention;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::value::Span;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RetentionEntry {
+    /// Each session's streamed output.
+    #[schemars(extend("default" = Retention::default().transcripts))]
     transcripts: Option<Age>,
+    /// Worktrees, and the refs under `refs/heeler/`.
+    #[schemars(extend("default" = Retention::default().commits))]
     commits: Option<Age>,
+    /// Notices that are over and delivered.
+    #[schemars(extend("default" = Retention::default().notices))]
     notices: Option<Age>,
+    /// Runs and sessions whole, and the audit log. Unset, for ever.
     history: Option<Age>,
+    /// How long failed work counts as unfinished. Unset, for ever.
     failures: Option<Age>,
+    /// Between two of the daemon's own sweeps.
+    #[schemars(extend("default" = Retention::default().every))]
     every: Option<Age>,
 }
 
 /// A length of time, or none at all.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(title = "time, or `forever`")]
 struct Age(Option<Duration>);
 
 impl TryFrom<String> for Age {

@@ -4,14 +4,17 @@ use std::path::Path;
 
 use heeler_core::refusal::Refusal;
 use heeler_core::worktree::Setup;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Config, file};
 
-#[derive(Default, Clone, Deserialize)]
+#[derive(Default, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SetupEntry {
+    /// Ignored files to copy into each worktree, as patterns.
     copy: Vec<String>,
+    /// A command to run at each worktree's root.
     setup: Option<String>,
 }
 

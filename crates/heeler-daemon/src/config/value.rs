@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use heeler_core::time::Millis;
 use heeler_core::usage::{Caps, Usd};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 /// Such as `"90s"` or `"1h 30m"`.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(title = "time")]
 pub struct Span(pub Duration);
 
 impl TryFrom<String> for Span {
@@ -22,8 +24,9 @@ impl TryFrom<String> for Span {
     }
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(title = "dollars")]
 pub struct Dollars(pub Usd);
 
 impl TryFrom<f64> for Dollars {
@@ -35,11 +38,14 @@ impl TryFrom<f64> for Dollars {
     }
 }
 
-#[derive(Default, Clone, Copy, Deserialize)]
+#[derive(Default, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CapsEntry {
+    /// The most to spend.
     cost: Option<Dollars>,
+    /// Input plus output, without cache reads.
     tokens: Option<u64>,
+    /// For a day, the sum of all agents' turns.
     time: Option<Span>,
 }
 
@@ -54,8 +60,9 @@ impl From<CapsEntry> for Caps {
 }
 
 /// A scheme, a host and perhaps a port, spelled as a browser spells them.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(title = "URL")]
 pub struct Origin(pub String);
 
 impl TryFrom<String> for Origin {

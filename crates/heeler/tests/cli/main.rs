@@ -23,6 +23,7 @@ mod fixture;
 mod limits;
 #[cfg(target_os = "linux")]
 mod load;
+mod manual;
 mod mcp;
 mod needs;
 mod notices;

@@ -1,5 +1,6 @@
 //! The ways in which attempts bring nothing. Each rule looks back from the newest attempt.
 
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -15,7 +16,7 @@ const LARGEST_THRESHOLD: usize = 32;
 
 /// How many it takes. Three failures that are alike in every way are a loop; the less alike the
 /// attempts are, the more of them are needed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     /// Runs of one command with the same failure.
