@@ -48,6 +48,8 @@ WantedBy=default.target
     }
 
     fn enable(&self, name: &str, file: &Path) -> Result<(), Refusal> {
+        // It fails if no manager runs, where `enable` would leave a link behind.
+        tell("systemctl", &["--user", "daemon-reload"])?;
         // By its path, as the manager may have another XDG_CONFIG_HOME than this shell.
         tell("systemctl", &["--user", "enable", &file.to_string_lossy()])?;
         tell("systemctl", &["--user", "restart", name])

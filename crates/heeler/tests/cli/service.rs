@@ -9,7 +9,7 @@ use crate::harness::{Home, Running, eventually};
 
 fn with_systemctl() -> Home {
     let home = Home::new();
-    home.stand_in("systemctl", r#"echo "$*" >> told"#);
+    home.stand_in("systemctl", r#"[ $1 = --user ] && shift && echo "$*" >> told"#);
     home
 }
 
@@ -65,8 +65,7 @@ fn install_and_remove_tell_the_manager_and_leave_the_daemon_alone() {
 
     home.heeler("service remove").exits(0);
     drop(service);
-    let told =
-        format!("--user enable {file}\n--user restart {name}\n--user disable --now {name}\n");
+    let told = format!("daemon-reload\nenable {file}\nrestart {name}\ndisable --now {name}\n");
     assert_eq!(home.read("told"), told);
     assert_eq!((fs::exists(file).unwrap(), home.daemon()), (false, Some(daemon)));
 }
