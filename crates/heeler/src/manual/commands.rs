@@ -1,5 +1,6 @@
 //! The help and the manual, against the parser.
 
+use clap::builder::Resettable;
 use clap::error::ErrorKind;
 use clap::{Command, CommandFactory};
 use heeler_testkit::manual;
@@ -79,9 +80,11 @@ fn every_command_line_in_the_manual_parses() {
 /// Prose leaves arguments out, or puts a word in their place.
 #[test]
 fn every_command_and_flag_that_the_manual_names_exists() {
+    // `main` takes this one before the parser does.
+    let is_parsed = |span: &&String| span.starts_with("heeler ") && *span != "heeler hook";
     let mut faults = Vec::new();
     for page in manual::pages() {
-        for span in page.spans.iter().filter(|span| span.starts_with("heeler ")) {
+        for span in page.spans.iter().filter(is_parsed) {
             let words = span.split(' ').take_while(|word| !word.starts_with(['[', '<', '|', '>']));
             let error = parse(&words.map(Into::into).collect::<Vec<_>>()).err();
             let is_unknown = |error: &clap::Error| {
@@ -97,16 +100,15 @@ fn every_command_and_flag_that_the_manual_names_exists() {
 
 #[test]
 fn the_reference_is_current() {
-    fn with_fenced_examples(command: Command) -> Command {
+    fn for_print(command: Command) -> Command {
         let fenced = format!("```sh\n{}\n```", examples(&command).join("\n"));
-        command.after_help(fenced).mut_subcommands(with_fenced_examples)
+        // Each command is drawn by itself, where a conflict with a global flag would not resolve.
+        let command = command.mut_args(|argument| argument.conflicts_with(Resettable::Reset));
+        command.after_help(fenced).mut_subcommands(for_print)
     }
     let options = clap_markdown::MarkdownOptions::new().title("Commands".into());
     let options = options.show_footer(false).show_table_of_contents(false);
-    let page = clap_markdown::help_markdown_command_custom(
-        &with_fenced_examples(Cli::command()),
-        &options,
-    );
+    let page = clap_markdown::help_markdown_command_custom(&for_print(Cli::command()), &options);
     let page = page.replace(
         "This document contains the help content for the `heeler` command-line program.\n\n",
         "",

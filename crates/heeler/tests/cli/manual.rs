@@ -9,6 +9,8 @@ use crate::harness::Home;
 #[test]
 fn every_script_runs_on_the_rehearsal_agent() {
     let home = Home::new();
+    // An example that names an agent must not reach the real one.
+    ["claude", "codex", "opencode", "gemini"].iter().for_each(|it| home.stand_in(it, "exit 1"));
     for (page, script) in manual::blocks("js") {
         home.write("example.js", &script);
         let run = home.heeler(r#"run example.js --agent rehearsal --args '{"files": ["a.js"]}'"#);
