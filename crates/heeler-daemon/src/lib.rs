@@ -3,6 +3,7 @@
 mod agent_files;
 mod api;
 mod attach;
+mod backlog;
 mod cluster;
 mod config;
 mod daemon;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use heeler_agents::{Pool, until_removed};
@@ -14,6 +14,7 @@ use rustix::process::Signal;
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::backlog::Backlog;
 use crate::cluster::Cluster;
 use crate::config::{Config, LiveConfig};
 use crate::daemon::{Daemon, Signals};
@@ -58,15 +59,20 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
 
     let (sender, messages) = mpsc::channel();
     let (mailbox, transcripts) = (Mailbox::new(sender), Transcripts::new(home.clone()));
+    let backlog = Arc::new(Backlog::new());
     let report = {
-        let (mailbox, transcripts) = (mailbox.clone(), transcripts.clone());
+        let (mailbox, transcripts, backlog) =
+            (mailbox.clone(), transcripts.clone(), backlog.clone());
         move |report| {
             transcripts.record(&report);
-            mailbox.tell(heeler_core::command::Command::Report(report));
+            if backlog.keeps(&report) {
+                mailbox.tell(heeler_core::command::Command::Report(report));
+            }
         }
     };
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler.clone(), report).await.map_err(unusable)?;
+    backlog.end();
     let (post, errands) = Post::new();
     let (cluster, outgoing) = Cluster::new();
     let daemon = Daemon {
