@@ -1,7 +1,5 @@
-// Times the panel for scripts/bench, on a copy of a home's private folder with 10,000 past runs.
+// Times the panel for scripts/bench, on the backup that its argument names, which has 10,000 past runs.
 
-import fs from 'node:fs'
-import path from 'node:path'
 import { Home, launch, visit } from './rig.js'
 
 const [REQUESTS, CHANGES] = [10_000, 100]
@@ -33,7 +31,7 @@ async function timeOpening(page, what, address) {
 const browser = await launch()
 const home = new Home(browser)
 try {
-  fs.cpSync(process.argv[2], path.join(home.root, 'heeler/private'), { recursive: true })
+  await home.heeler('restore', process.argv[2])
   const page = await home.open('/settings')
   const body = `await Promise.all(Array.from({ length: ${REQUESTS} }, (_, n) => agent('item ' + n)))`
   const wide = await home.run('wide', body, '--agent', 'rehearsal', '--max-agents', String(REQUESTS))

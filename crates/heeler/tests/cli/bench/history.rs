@@ -64,9 +64,9 @@ fn listings(home: &Home) {
 }
 
 fn panel(home: &Home) {
-    home.heeler("daemon stop").exits(0);
+    home.heeler("backup past.db").exits(0);
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/browser/timing.js");
     let mut node = Command::new("node");
-    node.arg(script).arg(home.files().private()).env("HEELER", binary());
+    node.arg(script).arg(home.path("past.db")).env("HEELER", binary());
     assert!(node.status().unwrap().success());
 }

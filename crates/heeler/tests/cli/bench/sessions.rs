@@ -65,6 +65,10 @@ fn five_hundred_that_stream() {
     row("`approve`", approval, "ms").aiming(Target::AtMost(50.0)).print();
     row("from agent to client, median", median(delays.clone()), "ms").print();
     row("from agent to client, p99", percentile(99, delays), "ms").print();
+
+    home.kill_daemon();
+    row("taking them over after a crash", home.time("asks"), "ms").print();
+    row("peak memory in that", Process::daemon_of(&home).peak_mib(), "MiB").print();
 }
 
 #[test]
