@@ -69,6 +69,8 @@ fn five_hundred_that_stream() {
     home.kill_daemon();
     row("taking them over after a crash", home.time("asks"), "ms").print();
     row("peak memory in that", Process::daemon_of(&home).peak_mib(), "MiB").print();
+    home.heeler("daemon stop").exits(0);
+    home.await_no_agents();
 }
 
 #[test]
