@@ -4,17 +4,19 @@ use std::time::Duration;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::object_store::{self, ObjectStore};
+use async_nats::jetstream::response::Response;
 use async_nats::jetstream::stream::{self, DiscardPolicy, RetentionPolicy};
 use async_nats::{Client, ConnectOptions, Event, jetstream};
 use heeler_core::refusal::{Code, Refusal};
 use percent_encoding::percent_decode_str;
+use serde::de::IgnoredAny;
 use tokio::sync::watch;
 use url::Url;
 
 use super::{Direction, Result, subject};
 use crate::config::ClusterEntry;
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(3);
+const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
 /// Three without an answer end the connection.
 const PING: Duration = Duration::from_secs(2);
@@ -35,11 +37,19 @@ pub struct Nats {
 /// Whether a connection can be made and has JetStream. Gives the server in words.
 pub async fn probe(cluster: &ClusterEntry) -> std::result::Result<String, Refusal> {
     let nats = Nats::connect(cluster, None).await?;
-    nats.furnish().await.map_err(|error| {
-        let refusal =
-            Code::Unavailable.because(format!("NATS cannot hold heeler's streams: {error}"));
-        refusal.hint("start nats-server with --jetstream, and allow it for this account")
-    })?;
+    // A question that a runner may ask too. That the stream is missing is as good an answer.
+    let question = format!("STREAM.INFO.{}", subject::OFFERS_STREAM);
+    let fault = match nats.jetstream.request(question, &()).await {
+        Ok(Response::Err { error }) if error.code() != 404 => Some(error.to_string()),
+        Ok(Response::Err { .. } | Response::Ok(IgnoredAny)) => None,
+        Err(error) => Some(error.to_string()),
+    };
+    if let Some(fault) = fault {
+        let refusal = Code::Unavailable.because(format!("NATS gives no JetStream: {fault}"));
+        return Err(
+            refusal.hint("start nats-server with --jetstream, and allow it for this account")
+        );
+    }
     Ok(format!("nats-server {} with JetStream", nats.client.server_info().version))
 }
 

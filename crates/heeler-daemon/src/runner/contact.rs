@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::Request;
 use async_nats::jetstream::AckKind;
+use async_nats::{Request, Subscriber};
 use futures_util::StreamExt;
 use futures_util::future::{join_all, try_join_all};
 use heeler_core::id::Stem;
 use heeler_core::refusal::Refusal;
 use heeler_core::runner::{Instruction, Presence, Query, Reply};
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, SetOnce};
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
 
 use super::{Runner, name_is_taken};
 use crate::config::ClusterEntry;
@@ -21,31 +20,36 @@ use crate::nats::{self, Direction, Inbox, Lasting, Letter, Nats, seal, subject, 
 
 const RENEWAL: Duration = Duration::from_secs(1);
 const REPLY_PATIENCE: Duration = Duration::from_secs(5);
-const ROLL_PATIENCE: Duration = Duration::from_secs(1);
+/// Only the connection of a runner that has died unnoticed takes this long.
+const ROLL_PATIENCE: Duration = Duration::from_secs(10);
 /// How long one pull for an offer waits.
 const PULL: Duration = Duration::from_secs(10);
 
 impl Runner {
-    /// Ends only if another runner has its name.
+    /// Ends only if another runner had its name first.
     pub(super) async fn keep_in_touch(self: &Arc<Self>, cluster: &ClusterEntry) -> Refusal {
-        let (name, usurped) = (&self.name, CancellationToken::new());
-        let orders = Inbox::new(&self.link, Direction::Orders, name.clone(), subject::orders(name));
-        let serve = |nats| self.serve(nats, &orders, &usurped);
-        usurped.run_until_cancelled(self.link.keep(cluster, Some(name), serve, drop)).await;
-        name_is_taken(name)
+        let (name, is_taken) = (&self.name, &SetOnce::new());
+        let orders =
+            &Inbox::new(&self.link, Direction::Orders, name.clone(), subject::orders(name));
+        let serve = |nats: Nats| async move {
+            if !is_taken.initialized() {
+                let roll = Request::new().timeout(Some(ROLL_PATIENCE));
+                is_taken.set(nats.client.send_request(subject::roll(name), roll).await.is_ok())?;
+            }
+            if is_taken.get() == Some(&true) {
+                return std::future::pending().await;
+            }
+            self.serve(nats, orders).await
+        };
+        tokio::select! {
+            never = self.link.keep(cluster, Some(name), serve, drop) => match never {},
+            true = async { *is_taken.wait().await } => name_is_taken(name),
+        }
     }
 
-    async fn serve(
-        self: &Arc<Self>,
-        nats: Nats,
-        orders: &Inbox,
-        usurped: &CancellationToken,
-    ) -> Lasting {
-        let roll = Request::new().timeout(Some(ROLL_PATIENCE));
-        if nats.client.send_request(subject::roll(&self.name), roll).await.is_ok() {
-            usurped.cancel();
-            return std::future::pending().await;
-        }
+    async fn serve(self: &Arc<Self>, nats: Nats, orders: &Inbox) -> Lasting {
+        let roll = nats.client.subscribe(subject::roll(&self.name)).await?;
+        nats.client.flush().await?;
         let agents = Vec::from_iter(self.terms.offered.iter().map(String::as_str)).join(", ");
         tracing::info!("runner {} has {} slots for {agents}", self.name, self.terms.slots);
         let offers = async {
@@ -58,20 +62,12 @@ impl Runner {
             std::future::ready(Ok(()))
         };
         tokio::select! {
-            fault = self.answer_roll(&nats) => fault,
+            fault = answer_roll(&nats, roll) => fault,
             fault = self.be_present(&nats) => fault,
             fault = self.renew(&nats) => fault,
             fault = orders.read(&nats, obey) => fault,
             fault = offers => fault,
         }
-    }
-
-    async fn answer_roll(&self, nats: &Nats) -> Lasting {
-        let mut calls = nats.client.subscribe(subject::roll(&self.name)).await?;
-        while let Some(caller) = calls.next().await.and_then(|call| call.reply) {
-            nats.client.publish(caller, "".into()).await?;
-        }
-        Err("its messages have stopped".into())
     }
 
     async fn be_present(&self, nats: &Nats) -> Lasting {
@@ -168,4 +164,11 @@ impl Runner {
             Err(why) => nats::log_set_aside(&letter.subject, &why),
         }
     }
+}
+
+async fn answer_roll(nats: &Nats, mut calls: Subscriber) -> Lasting {
+    while let Some(caller) = calls.next().await.and_then(|call| call.reply) {
+        nats.client.publish(caller, "".into()).await?;
+    }
+    Err("its messages have stopped".into())
 }

@@ -131,12 +131,13 @@ fn a_runner_that_is_stopped_hands_back_its_claim_with_the_changes_so_far() {
     let nats = Nats::start();
     let (home, first) =
         (nats.join(Home::with_repository(&[]), LONG_LEASE), nats.runner("first", ""));
-    home.script(&format!("await agent('SHELL echo $WHOSE >> file ;; {}')", home.until("go")));
+    let (written, go) = (home.path("written"), home.until("go"));
+    home.script(&format!(
+        "await agent('SHELL echo $WHOSE >> file; touch {} ;; {go}')",
+        written.display()
+    ));
     let run = home.begin("run test.js --remote --detach");
-    first.home.await_prompts(1);
-    eventually("it has written", || {
-        home.heeler(&format!("logs {run}-1")).stdout.matches("file").count() > 1
-    });
+    eventually("it has written", || written.exists());
     first.process.signal(Signal::TERM);
     first.process.await_text("draining");
     first.process.signal(Signal::TERM);
