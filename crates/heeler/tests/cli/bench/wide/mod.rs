@@ -21,12 +21,21 @@ async fn time_starts(probe: &mut Probe, body: &str, runs: u32) {
     probe.name("RUN", id_of(&probe.home.json("runs -n 1")[0]));
 }
 
-async fn review_and_apply(probe: &mut Probe) {
+/// Runs the script in worktrees of a repository with that many files.
+async fn isolated(files: u32, script: &str) -> Probe {
+    let mut probe = Probe::new(repository(files)).await;
+    probe.home.script(script);
+    probe.run("--isolate --permissions full");
+    probe
+}
+
+async fn review_and_apply(mut probe: Probe) -> Probe {
     probe.commands(&["diff RUN", "diff RUN --by-request", "show RUN", "asks"]);
     probe.pages(&["/", "/runs/RUN", "/review/RUN", "/review/RUN/diff"]).await;
     let run = id_of(&probe.home.json("runs")[0]);
     probe.name("HASH", probe.home.json(&format!("diff {run}"))["hash"].as_str().unwrap());
     probe.commands_once(&["apply RUN --hash HASH", "discard RUN"]);
+    probe
 }
 
 #[tokio::test]
@@ -186,11 +195,8 @@ async fn long_transcript() {
 #[ignore = "a benchmark"]
 async fn many_changed_files() {
     compare("changed files", 200, async |files| {
-        let mut probe = Probe::new(repository(files)).await;
-        probe.home.script("await exec('sed -i s/file/changed/ */*.txt')");
-        probe.run("--isolate --permissions full");
-        review_and_apply(&mut probe).await;
-        probe
+        review_and_apply(isolated(files, "await exec('sed -i s/file/changed/ */*.txt')").await)
+            .await
     })
     .await;
 }
@@ -199,11 +205,8 @@ async fn many_changed_files() {
 #[ignore = "a benchmark"]
 async fn many_changed_lines() {
     compare("changed lines", 10_000, async |lines| {
-        let mut probe = Probe::new(repository(1)).await;
-        probe.home.script(&format!("await exec('seq -f \"let line = %g;\" {lines} > 0/0.txt')"));
-        probe.run("--isolate --permissions full");
-        review_and_apply(&mut probe).await;
-        probe
+        let script = format!("await exec('seq -f \"let line = %g;\" {lines} > 0/0.txt')");
+        review_and_apply(isolated(1, &script).await).await
     })
     .await;
 }
@@ -212,14 +215,11 @@ async fn many_changed_lines() {
 #[ignore = "a benchmark"]
 async fn many_patches() {
     compare("patches", 10, async |patches| {
-        let mut probe = Probe::new(repository(1)).await;
-        probe.home.script(
-            "await pipeline([...Array(args).keys()], (_, n) => exec(`echo ${n} > ${n}.txt`))",
-        );
-        probe.run(&format!("--isolate --permissions full --args {patches}"));
+        let write = "(n) => exec(`echo ${n} > ${n}.txt`)";
+        let script = format!("await pipeline([...Array({patches}).keys()], {write})");
+        let mut probe = isolated(1, &script).await;
         probe.commands_once(&["diff RUN --without 1"]);
-        review_and_apply(&mut probe).await;
-        probe
+        review_and_apply(probe).await
     })
     .await;
 }
