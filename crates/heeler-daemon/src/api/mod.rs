@@ -29,11 +29,10 @@ use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::{MethodRouter, get, post};
 use axum::{Extension, Json, Router, middleware};
 use heeler_core::api::{self, Route};
 use heeler_core::authority::Principal;
-use heeler_core::oversight::Tiding;
 use heeler_core::refusal::{Code, Refusal};
 use tokio::net::{TcpListener, UnixListener};
 
@@ -62,69 +61,7 @@ pub async fn serve(daemon: Daemon, socket: UnixListener, network: TcpListener) {
 }
 
 fn router(daemon: Daemon) -> Router {
-    Router::new()
-        .merge(route::<api::DaemonStatus>())
-        .merge(route::<api::StopDaemon>())
-        .merge(route::<api::StartRun>())
-        .merge(route::<api::ListRuns>())
-        .merge(route::<api::ShowRun>())
-        .merge(route::<api::SearchRuns>())
-        .merge(route::<api::ListRequests>())
-        .merge(route::<api::ShowRequest>())
-        .merge(route::<api::RunTail>())
-        .merge(route::<api::ListSaved>())
-        .merge(route::<api::StartSaved>())
-        .merge(route::<api::ContinueRun>())
-        .merge(route::<api::ShowMachine>())
-        .merge(route::<api::RecentSessions>())
-        .merge(route::<api::RunLog>())
-        .merge(route::<api::PauseRun>())
-        .merge(route::<api::CancelRun>())
-        .merge(route::<api::ResumeRun>())
-        .merge(route::<api::StartSession>())
-        .merge(route::<api::ListSessions>())
-        .merge(route::<api::ShowSession>())
-        .merge(route::<api::SessionLog>())
-        .merge(route::<api::SteerSession>())
-        .merge(route::<api::ResumeSession>())
-        .merge(route::<api::ShowDiff>())
-        .merge(route::<api::ApplyChange>())
-        .merge(route::<api::ResolveChange>())
-        .merge(route::<api::DiscardChange>())
-        .merge(route::<api::ListAsks>())
-        .merge(route::<api::DecideAsk>())
-        .merge(route::<api::ListRules>())
-        .merge(route::<api::RevokeRule>())
-        .merge(route::<api::CreateToken>())
-        .merge(route::<api::ListTokens>())
-        .merge(route::<api::RevokeToken>())
-        .merge(route::<heeler_core::notice::PushKey>())
-        .merge(route::<heeler_core::notice::Subscribe>())
-        .merge(route::<heeler_core::notice::ShowSubscription>())
-        .merge(route::<heeler_core::notice::Unsubscribe>())
-        .merge(route::<heeler_core::notice::ReportPresence>())
-        .merge(route::<api::CreateLink>())
-        .merge(route::<api::ListNeeds>())
-        .merge(route::<api::ListAudit>())
-        .merge(route::<heeler_core::notice::AddChannel>())
-        .merge(route::<heeler_core::notice::ListChannels>())
-        .merge(route::<heeler_core::notice::TestChannel>())
-        .merge(route::<heeler_core::notice::RemoveChannel>())
-        .merge(route::<heeler_core::notice::RegisterPush>())
-        .merge(route::<api::ListNotices>())
-        .merge(route::<api::HushSubject>())
-        .merge(route::<api::ListHushes>())
-        .merge(route::<heeler_core::run::worker::ClaimRequest>())
-        .merge(route::<heeler_core::run::worker::ExtendClaim>())
-        .merge(route::<heeler_core::run::worker::AnswerClaim>())
-        .merge(route::<heeler_core::run::worker::FailClaim>())
-        .merge(route::<Tiding>())
-        .merge(route::<api::AwaitDecision>())
-        .merge(route::<api::SetAway>())
-        .merge(route::<api::Trust>())
-        .merge(route::<heeler_core::upkeep::ExportRun>())
-        .merge(route::<heeler_core::upkeep::Sweep>())
-        .merge(route::<heeler_core::upkeep::BackUp>())
+    plain_routes()
         .route(&path::<api::WatchRun>(), post(watch::run))
         .route(&path::<api::WatchChanges>(), post(need::watch))
         .route("/api/openapi.json", get(async || Json(heeler_core::openapi::document())))
@@ -145,6 +82,20 @@ fn router(daemon: Daemon) -> Router {
         .with_state(daemon)
 }
 
+fn plain_routes() -> Router<Daemon> {
+    use heeler_core::api::*;
+    use heeler_core::oversight::Tiding;
+    use heeler_core::run::worker;
+    use heeler_core::{notice, upkeep};
+
+    macro_rules! serve {
+        ({ $($name:literal: $body:ty => $reply:ty,)* } $others:tt) => {
+            Router::new()$(.route(&path::<$body>(), handler::<$body>()))*
+        };
+    }
+    heeler_core::with_routes!(serve)
+}
+
 async fn wrong_method(method: Method) -> impl IntoResponse {
     let refusal = Code::BadInput.because(format!("this route takes no {method}"));
     (StatusCode::METHOD_NOT_ALLOWED, Json(refusal.hint("use a method that the Allow header names")))
@@ -156,12 +107,10 @@ fn path<R: Route>() -> String {
 
 type Body = Result<Bytes, BytesRejection>;
 
-fn route<R: Handle>() -> Router<Daemon> {
-    let handler =
-        async |State(daemon): State<Daemon>, Extension(by): Extension<Principal>, body: Body| {
-            Ok::<_, Refused>(Json(daemon.call(by, parse::<R>(body)?).await?))
-        };
-    Router::new().route(&path::<R>(), post(handler))
+fn handler<R: Handle>() -> MethodRouter<Daemon> {
+    post(async |State(daemon): State<Daemon>, Extension(by): Extension<Principal>, body: Body| {
+        Ok::<_, Refused>(Json(daemon.call(by, parse::<R>(body)?).await?))
+    })
 }
 
 fn parse<R: Route>(body: Body) -> Result<R, Refusal> {
