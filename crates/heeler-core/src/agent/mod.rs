@@ -15,6 +15,9 @@ use crate::refusal::{Code, Refusal};
 pub use profile::{AgentTypes, Context, Profile};
 pub use wire::*;
 
+/// The name of the built-in agent that makes its answers up.
+pub const REHEARSAL: &str = "rehearsal";
+
 /// An agent as config and `PATH` define it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Agent {

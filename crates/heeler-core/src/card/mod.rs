@@ -20,6 +20,7 @@ pub use look::Look;
 pub use problem::Problem;
 pub use terminal::spending;
 
+use crate::agent::REHEARSAL;
 use crate::run::{Counts, RunView};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,8 +45,6 @@ impl fmt::Display for Card {
         self.body.iter().try_for_each(|line| write!(f, "\n{line}"))
     }
 }
-
-const REHEARSAL: &str = "rehearsal";
 
 /// Some of the run's answers are made up, which every view must say.
 pub fn is_rehearsal(run: &RunView) -> bool {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::worker::Account;
 use super::{Counts, Lease, RequestTimes};
+use crate::agent::REHEARSAL;
 use crate::budget::Spend;
 use crate::exec::SHELL;
 use crate::json::Json;
@@ -86,15 +87,12 @@ impl Request {
     pub(crate) fn new(key: Key, call: &Arc<AgentCall>, default_agent: &str, at: Time) -> Self {
         let mut clock = Stopwatch::default();
         clock.set_running(true, at);
+        // A rehearsal costs nothing, whichever agents its script names.
+        let named = call.agent.as_deref().filter(|_| default_agent != REHEARSAL);
         Self {
             key,
             call: call.clone(),
-            agent: call
-                .exec
-                .map(|_| &*SHELL.name)
-                .or(call.agent.as_deref())
-                .unwrap_or(default_agent)
-                .into(),
+            agent: call.exec.map(|_| &*SHELL.name).or(named).unwrap_or(default_agent).into(),
             pass: 0,
             claim: None,
             claims: 0,

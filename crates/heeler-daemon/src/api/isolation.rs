@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use heeler_agents::worktree::{find_checkout, take_base};
-use heeler_core::agent::Protocol;
+use heeler_core::agent::REHEARSAL;
 use heeler_core::id::Owner;
 use heeler_core::json::Json;
 use heeler_core::refusal::Refusal;
@@ -30,17 +30,15 @@ pub enum Need {
 
 impl Survey {
     pub fn need(&self, workflow: &Workflow, args: Option<&Json>, agent: &str, all: bool) -> Need {
-        let is_rehearsal =
-            self.agents.get(agent).is_ok_and(|it| it.protocol == Protocol::Rehearsal);
         let texts = [&*workflow.source, args.map_or("", Json::text)];
         let is_hinted = HINTS.iter().any(|hint| texts.iter().any(|text| text.contains(hint)))
             || texts[0].contains("agentType")
                 && self.agent_types.values().flatten().any(|it| it.worktree);
         match (all, is_hinted) {
             (false, false) => Need::None,
-            _ if is_rehearsal && heeler_script::named_agents(workflow).is_empty() => Need::None,
+            _ if agent == REHEARSAL => Need::None,
             (true, _) => Need::All,
-            _ if !is_rehearsal && heeler_script::plainly_isolates(workflow) => Need::Certain,
+            _ if heeler_script::plainly_isolates(workflow) => Need::Certain,
             _ => Need::Perhaps,
         }
     }

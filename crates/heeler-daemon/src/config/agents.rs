@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use heeler_core::agent::{Agent, Agents, Protocol, Tier};
+use heeler_core::agent::{Agent, Agents, Protocol, REHEARSAL, Tier};
 use heeler_core::api::Environment;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
@@ -11,7 +11,6 @@ use serde::Deserialize;
 
 use super::{Config, advice};
 
-const REHEARSAL: &str = "rehearsal";
 const PREFERRED: [&str; 4] = ["claude", "codex", "opencode", "gemini"];
 
 #[derive(Default, Clone, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Device, Home};
 
-const ROUTES: &str = include_str!("../../../heeler-core/src/api.rs");
+const ROUTES: &str = include_str!("../../../heeler-core/src/api/routes.rs");
 
 #[tokio::test]
 async fn every_route_is_described_and_all_that_is_described_is_served() {

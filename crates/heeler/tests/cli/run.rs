@@ -71,6 +71,14 @@ fn unknown_names_are_bad_usage() {
 }
 
 #[test]
+fn a_rehearsal_calls_no_agent_that_its_script_names() {
+    let home = Home::new();
+    home.script("return agent('ANSWER paid', { agent: 'fake' })");
+    assert_eq!(home.json("run test.js --agent rehearsal")["result"], "rehearsal answer");
+    assert!(home.prompts().is_empty());
+}
+
+#[test]
 fn a_rehearsal_keeps_to_the_limit_on_concurrency() {
     let home = Home::new();
     home.script("await parallel([...Array(200).keys()].map((n) => () => agent(`step ${n}`)))");
