@@ -75,6 +75,9 @@ impl Outbox {
 
     /// Notes what is held or dropped, and gives the rest, oldest first.
     fn sift(&mut self, to: &Recipient, lane: &mut Lane, now: Time) -> Vec<(Manner, u64)> {
+        // An update may have found that the recipient no longer wants it.
+        let is_owed = |entry: &Entry| entry.owed().any(|id| *id == to.id);
+        lane.owed.retain(|episode| self.entries.get(episode).is_some_and(is_owed));
         let mut ready = Vec::new();
         for episode in lane.owed.clone() {
             let entry = &self.entries[&episode];

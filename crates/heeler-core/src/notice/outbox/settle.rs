@@ -66,7 +66,8 @@ impl Outbox {
     }
 
     fn retry(&mut self, episode: u64, to: &RecipientId, reason: &str, at: Time) {
-        let entry = &self.entries[&episode];
+        // One that nobody is owed any more may have been forgotten while its push was under way.
+        let Some(entry) = self.entries.get(&episode) else { return };
         if entry.notice.is_test() || at.since(entry.at) > GIVE_UP_AFTER {
             return self.give_up(episode, to, reason);
         }

@@ -138,3 +138,25 @@ fn a_snooze_holds_a_problem_and_a_mute_drops_it() {
     assert_eq!((rig.alerts(), &*rig.last_alert().title), (vec![Stuck], "snoozed is stuck"));
     assert!(rig.fates().contains(&(DeliveryState::Skipped, "its subject is muted".into())));
 }
+
+#[test]
+fn a_push_may_outlast_both_its_notice_and_its_recipients_interest() {
+    let uninterested = Recipient { events: [Failed].into(), ..device("phone") };
+    let changes = [
+        Command::DropDevice(RecipientId("phone".into())),
+        Command::RegisterDevice(Box::new(uninterested)),
+    ];
+    let working = || News::Phase { phase: "working".into(), message: None };
+    for change in changes {
+        let mut rig = Rig::new();
+        rig.register(device("phone"));
+        rig.fault("phone", None);
+        rig.news(None, News::Warming);
+        rig.news(Some("one"), working());
+        rig.act(Principal::User, change);
+        rig.news(Some("two"), working());
+        rig.news(None, News::Stopping);
+        rig.pass(5);
+        assert_eq!(rig.pushes.iter().filter(|(_, push)| push.to.id.0 == "phone").count(), 1);
+    }
+}
