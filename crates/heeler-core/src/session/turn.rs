@@ -9,13 +9,10 @@ use crate::authority::Mode;
 use crate::batch::Effect;
 use crate::id::{Owner, SessionId};
 use crate::run::prompt;
+use crate::text::tail;
 use crate::work::Charter;
 
 const LAST_MESSAGE_BYTES: usize = 400;
-
-pub(super) fn last_words(message: &str) -> String {
-    message[message.ceil_char_boundary(message.len().saturating_sub(LAST_MESSAGE_BYTES))..].into()
-}
 
 impl Spec {
     /// A new conversation within a charter.
@@ -78,7 +75,7 @@ impl Core {
     pub(super) fn end_turn(&mut self, id: SessionId, outcome: TurnOutcome) {
         let was_interrupted = self[id].turn().is_some_and(|turn| turn.interrupted_at.is_some());
         let last_message = match &outcome {
-            TurnOutcome::Said(text) => Some(last_words(text)),
+            TurnOutcome::Said(text) => Some(self.last_words(id, text)),
             _ => None,
         };
         self.count_worked_time(id);
@@ -106,6 +103,11 @@ impl Core {
             }
             (_, None) => self.next_turn(id),
         }
+    }
+
+    /// Masked before it is cut, as half a secret could no longer be found.
+    pub(super) fn last_words(&self, id: SessionId, message: &str) -> String {
+        tail(&self[id.owner()].secrets.mask(message), LAST_MESSAGE_BYTES).into()
     }
 
     fn count_worked_time(&mut self, id: SessionId) {

@@ -91,7 +91,7 @@ pub fn line(text: &str) -> String {
 /// The end of a message, where its question is.
 pub fn tail(message: &str) -> String {
     let message = text::flatten(&Secrets::default().mask(&text::plain(message)));
-    let tail = &message[message.ceil_char_boundary(message.len().saturating_sub(MESSAGE_BYTES))..];
+    let tail = text::tail(&message, MESSAGE_BYTES);
     if tail.len() == message.len() {
         return message;
     }

@@ -46,6 +46,23 @@ fn quiet_hours_hold_a_lasting_problem_and_nothing_else() {
 }
 
 #[test]
+fn a_last_message_holds_no_part_of_a_secret_wherever_it_is_cut() {
+    let mut rig = Rig::new();
+    let session = rig.start("task");
+    let environment = [("DEPLOY_TOKEN".to_owned(), "Z9".repeat(20))].into();
+    rig.core.learn_secrets(session.owner(), &environment);
+    for secret in [format!("ghp_{}", "Z9".repeat(18)), "Z9".repeat(20)] {
+        for after in [0, 380] {
+            let send = crate::api::Steer::Send("again".into());
+            rig.act(Principal::User, Command::Steer(session, send));
+            rig.end_turn(session, &format!("It is {secret} {}", ".".repeat(after)));
+            let shown = rig.core.session_view(session).unwrap().last_message.unwrap();
+            assert!(shown.contains("[masked]") && !shown.contains("Z9"), "{shown}");
+        }
+    }
+}
+
+#[test]
 fn more_than_three_at_once_become_one() {
     for (count, pushes) in [(3, 3), (4, 1)] {
         let mut rig = Rig::new();

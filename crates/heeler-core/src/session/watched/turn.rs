@@ -5,7 +5,7 @@ use crate::Core;
 use crate::agent::{Action, CallId, FailureClass, SessionEvent, TurnOutcome};
 use crate::id::SessionId;
 use crate::oversight::{Fact, Step};
-use crate::session::turn::last_words;
+
 use crate::session::{self, Ending, Note};
 
 /// A log does not pair the start of a call with its end.
@@ -85,7 +85,7 @@ impl Core {
             TurnOutcome::Interrupted => (Fact::Interrupted, None),
             TurnOutcome::Failed(it) => (Fact::Died(it.message.clone()), Some(it.message.clone())),
         };
-        let last_message = said.as_deref().map(last_words);
+        let last_message = said.as_deref().map(|said| self.last_words(id, said));
         self.record_session(id, session::Event::TurnEnded { last_message });
         self.observe(id, fact);
         self.transcribe(id, SessionEvent::TurnEnded { turn: self.watch(id).turns, outcome });
