@@ -70,7 +70,7 @@ fn load(folder: &Path, row: &str) -> Fallible<Labelled> {
 impl Labelled {
     fn loops(&self, thresholds: &Thresholds) -> Vec<(u64, Loop)> {
         let mut detector = Detector::default();
-        let began = |(index, step): &(u64, Step)| match detector.observe_with(thresholds, step)? {
+        let began = |(index, step): &(u64, Step)| match detector.observe(thresholds, step)? {
             Finding::Began(found) => Some((*index, found)),
             Finding::Over => None,
         };

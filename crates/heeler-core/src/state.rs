@@ -128,7 +128,7 @@ impl Core {
     }
 
     pub fn take_batch(&mut self) -> Batch {
-        while self.follow_rulings() | mem::take(&mut self.may_admit) {
+        while self.follow_directives() | mem::take(&mut self.may_admit) {
             self.batch.changed.clone().into_iter().for_each(|owner| self.tend_worktrees(owner));
             self.admit();
         }

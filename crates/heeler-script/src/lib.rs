@@ -8,5 +8,5 @@ mod library;
 mod source;
 
 pub use engine::{Leash, STACK_BYTES, Script};
-pub use library::{DECLARATIONS, Entry, Library, folders};
+pub use library::{DECLARATIONS, Library, WorkflowView, folders};
 pub use source::{named_agents, parse, plainly_isolates, read};

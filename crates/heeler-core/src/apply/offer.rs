@@ -55,7 +55,7 @@ impl Core {
         let apply = &self[owner].worktrees.apply;
         let is_applied = matches!(apply.tried, Some((_, Outcome::Applied)));
         if let Some(offer) = apply.offer.clone().filter(|_| !is_applied) {
-            self.open(owner, Blocked::Apply, Subject::Apply(offer), None);
+            self.open_ask(owner, Blocked::Apply, Subject::Apply(offer), None);
         }
     }
 

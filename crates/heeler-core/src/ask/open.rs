@@ -22,7 +22,12 @@ impl Core {
         }
         let call = permission.call.clone();
         if let Some(gate) = self.rerun_gate(session) {
-            self.open(session.owner(), Blocked::Call { session, call }, Subject::Gate(gate), None);
+            self.open_ask(
+                session.owner(),
+                Blocked::Call { session, call },
+                Subject::Gate(gate),
+                None,
+            );
             return;
         }
         let (verdict, decision) = match self.rule_on(session, &permission) {
@@ -33,7 +38,7 @@ impl Core {
             }
             Ruling::Ask => {
                 let subject = Subject::Permission(permission, self.policy_of(session));
-                self.open(session.owner(), Blocked::Call { session, call }, subject, None);
+                self.open_ask(session.owner(), Blocked::Call { session, call }, subject, None);
                 return;
             }
         };
@@ -58,7 +63,7 @@ impl Core {
             // Where nobody will answer, the first denial settles the call.
             if self[session].stay.as_ref().is_some_and(|stay| !stay.decisions.contains_key(&call)) {
                 let blocks = Blocked::Call { session, call: call.clone() };
-                self.open(session.owner(), blocks, Subject::Question(question), None);
+                self.open_ask(session.owner(), blocks, Subject::Question(question), None);
             }
         }
     }
@@ -93,10 +98,10 @@ impl Core {
 
     pub(crate) fn open_gate(&mut self, run: RunId, key: Key, gate: Gate) -> AskId {
         let expires_at = gate.timeout.map(|timeout| self.now + timeout.into());
-        self.open(Owner::Run(run), Blocked::Script(key), Subject::Gate(gate), expires_at)
+        self.open_ask(Owner::Run(run), Blocked::Script(key), Subject::Gate(gate), expires_at)
     }
 
-    pub(crate) fn open(
+    pub(crate) fn open_ask(
         &mut self,
         owner: Owner,
         blocks: Blocked,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Fact;
-use super::rules::Ruling;
+use super::rules::Directive;
 use crate::Core;
 use crate::api::Environment;
 use crate::batch::{Effect, Event};
@@ -82,19 +82,21 @@ impl Core {
         self.outbox.excuse(slept);
     }
 
-    /// False if there were none.
-    pub(crate) fn follow_rulings(&mut self) -> bool {
-        let rulings = self.rules.take_rulings();
-        let any = !rulings.is_empty();
-        for ruling in rulings {
-            match ruling {
-                Ruling::Raise(notice) => {
+    /// False if the rules had none.
+    pub(crate) fn follow_directives(&mut self) -> bool {
+        let directives = self.rules.take_directives();
+        let any = !directives.is_empty();
+        for directive in directives {
+            match directive {
+                Directive::Raise(notice) => {
                     let notice = self.with_stall_card(notice);
                     self.outbox.raise(notice, self.now);
                 }
-                Ruling::End(subject, category) => self.outbox.end(&(subject, category), self.now),
-                Ruling::Nudge(session, text) => self.break_in(session, Some(&text)),
-                Ruling::Interrupt(session) => self.break_in(session, None),
+                Directive::End(subject, category) => {
+                    self.outbox.end(&(subject, category), self.now)
+                }
+                Directive::Nudge(session, text) => self.break_in(session, Some(&text)),
+                Directive::Interrupt(session) => self.break_in(session, None),
             }
         }
         any

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::rules::Ruling;
+use super::rules::Directive;
 use super::{Fact, Identity, Remedy, Rules, Tie, Tuning};
 use crate::id::{SessionId, Stem};
 use crate::notice::Category;
@@ -94,8 +94,8 @@ impl Replay {
     }
 
     fn collect(&mut self) {
-        for ruling in self.rules.take_rulings() {
-            if let Ruling::Raise(notice) = ruling {
+        for directive in self.rules.take_directives() {
+            if let Directive::Raise(notice) = directive {
                 let notice = notice.masked(&self.secrets);
                 let (category, title, body) = (notice.category, notice.title, notice.body);
                 self.notices.push(Replayed { category, step: self.step, title, body });

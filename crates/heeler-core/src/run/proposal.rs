@@ -40,7 +40,7 @@ impl Core {
             timeout: None,
         };
         self.record_run(id, Event::Proposed);
-        self.open(Owner::Run(id), Blocked::Start(id), Subject::Gate(gate), None);
+        self.open_ask(Owner::Run(id), Blocked::Start(id), Subject::Gate(gate), None);
     }
 
     pub(crate) fn settle_proposal(&mut self, id: RunId, verdict: Verdict, by: Principal) {

@@ -24,7 +24,7 @@ impl Core {
         if !self[owner].worktrees.has_leases() || self.setup_in_force(owner).is_some() {
             self.withdraw(owner, |blocks| *blocks == Blocked::Setup);
         } else if self.open_asks_where(owner, |ask| ask.blocks == Blocked::Setup).is_empty() {
-            self.open(owner, Blocked::Setup, Subject::Gate(base.setup_gate()), None);
+            self.open_ask(owner, Blocked::Setup, Subject::Gate(base.setup_gate()), None);
         }
     }
 

@@ -18,7 +18,7 @@ use super::host::{Fault, Host, Outcome};
 use super::interrupt;
 use super::meter::Meter;
 use super::scopes::ScopeId;
-use crate::source::{Code, compile};
+use crate::source::{Wrapped, compile};
 
 pub const STACK_BYTES: usize = 8 << 20;
 
@@ -51,7 +51,7 @@ impl Interpreter {
         let context = Context::custom::<BuiltIns>(&runtime)?;
         interrupt::install(&context, meter.clone());
         let prelude = context.with(|ctx| {
-            let prelude: Function = Code::evaluate_text(&ctx, "<prelude>", PRELUDE)?;
+            let prelude: Function = Wrapped::evaluate_text(&ctx, "<prelude>", PRELUDE)?;
             let exports: Object = prelude.call((host_object(&ctx, host)?,))?;
             rquickjs::Result::Ok(Persistent::save(&ctx, exports))
         })?;

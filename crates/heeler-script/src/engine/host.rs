@@ -14,7 +14,7 @@ use heeler_core::time::Millis;
 use super::calls::{CallId, Calls, Open};
 use super::meter::{Halt, MAX_MEMORY, Meter};
 use super::scopes::{ScopeId, Scopes};
-use crate::source::Code;
+use crate::source::Wrapped;
 
 /// A timer shorter than this is no real wait, so a loop of them is an endless loop like any other.
 const BRIEF: Millis = Millis(5);
@@ -49,7 +49,7 @@ pub struct Host {
     pub scopes: Scopes,
     pub budget: Reading,
     /// The script and each that it has loaded, with its name in stack traces.
-    pub codes: Vec<(String, Code)>,
+    pub codes: Vec<(String, Wrapped)>,
     meter: Rc<Meter>,
     agent_types: BTreeMap<String, Digest>,
     /// Those already checked. Their requests share one copy.

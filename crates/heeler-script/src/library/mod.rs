@@ -50,7 +50,7 @@ pub struct Library {
 
 /// A workflow in a listing. A broken one has its file's name, and an error.
 #[derive(Debug, Default, Serialize)]
-pub struct Entry {
+pub struct WorkflowView {
     pub name: String,
     pub path: PathBuf,
     pub description: Option<String>,
@@ -102,9 +102,9 @@ impl Library {
     }
 
     /// What each name stands for, and every file that is broken.
-    pub fn list(&self) -> Vec<Entry> {
+    pub fn list(&self) -> Vec<WorkflowView> {
         let mut seen = BTreeSet::new();
-        let entries = self.all().map(|(path, workflow)| Entry::of(path, workflow));
+        let entries = self.all().map(|(path, workflow)| WorkflowView::of(path, workflow));
         entries.filter(|entry| seen.insert(entry.name.clone()) || entry.error.is_some()).collect()
     }
 
@@ -122,7 +122,7 @@ impl Library {
     }
 }
 
-impl Entry {
+impl WorkflowView {
     fn of(path: PathBuf, workflow: Result<Workflow, Refusal>) -> Self {
         match workflow {
             Ok(Workflow { meta: Meta { name, description, when_to_use, .. }, .. }) => {

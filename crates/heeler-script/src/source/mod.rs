@@ -1,9 +1,9 @@
 //! A script's text: what is refused before it runs, and the code that QuickJS is given.
 
-mod code;
 mod meta;
 mod survey;
 mod syntax;
+mod wrapped;
 
 use std::fs::File;
 use std::io::Read;
@@ -11,11 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{panic, thread};
 
-use heeler_core::refusal::{Code as Reason, Refusal};
+use heeler_core::refusal::{Code, Refusal};
 use heeler_core::script::{Meta, Workflow};
 use heeler_core::text::as_typed;
 
-pub use code::Code;
+pub use wrapped::Wrapped;
 
 const MAX_BYTES: usize = 512 << 10;
 /// Ample for oxc at the deepest nesting that [`syntax`] lets through.
@@ -33,7 +33,7 @@ pub fn parse(path: impl AsRef<Path>, source: &str) -> Result<Workflow, Refusal> 
 pub fn read(path: impl AsRef<Path>) -> Result<Workflow, Refusal> {
     let path = path.as_ref();
     let unreadable = |why: &dyn std::fmt::Display| {
-        let refusal = Reason::BadScript.because(format!("cannot read {}: {why}", path.display()));
+        let refusal = Code::BadScript.because(format!("cannot read {}: {why}", path.display()));
         refusal.hint("give the path of a JavaScript file, saved as UTF-8")
     };
     // Opening a pipe would wait for its writer.
@@ -60,7 +60,7 @@ pub fn plainly_isolates(workflow: &Workflow) -> bool {
     Text::of(workflow).analyse().is_ok_and(|analysis| analysis.isolates)
 }
 
-pub fn compile(workflow: &Workflow) -> Result<Code, Refusal> {
+pub fn compile(workflow: &Workflow) -> Result<Wrapped, Refusal> {
     Ok(Text::of(workflow).analyse()?.code)
 }
 
@@ -69,7 +69,7 @@ fn check_size(path: &Path, bytes: usize) -> Result<(), Refusal> {
         return Ok(());
     }
     let message = format!("{}: a script may have at most {MAX_BYTES} bytes", path.display());
-    Err(Reason::BadScript.because(message).hint("pass data to it with --args"))
+    Err(Code::BadScript.because(message).hint("pass data to it with --args"))
 }
 
 /// The user's own text, which every position refers to.
@@ -81,7 +81,7 @@ struct Text {
 
 struct Analysis {
     meta: Meta,
-    code: Code,
+    code: Wrapped,
     /// Names, and their offsets in the user's text.
     agents: Vec<(String, usize)>,
     isolates: bool,
@@ -104,7 +104,7 @@ impl Text {
         thread::scope(|scope| {
             let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES);
             let parser = parser.spawn_scoped(scope, || syntax::analyse(self));
-            let parser = parser.map_err(|error| Reason::Unavailable.because(error))?;
+            let parser = parser.map_err(|error| Code::Unavailable.because(error))?;
             parser.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
         })
     }
@@ -118,6 +118,6 @@ impl Text {
     }
 
     fn refuse(&self, offset: usize, what: &str, hint: &str) -> Refusal {
-        Reason::BadScript.because(format!("{}: {what}", self.position(offset))).hint(hint)
+        Code::BadScript.because(format!("{}: {what}", self.position(offset))).hint(hint)
     }
 }

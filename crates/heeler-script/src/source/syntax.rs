@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use heeler_core::refusal::{Code as Reason, Refusal};
+use heeler_core::refusal::{Code, Refusal};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{Expression, Statement};
 use oxc_parser::Parser;
@@ -11,9 +11,9 @@ use oxc_span::SourceType;
 use regex::Regex;
 use rquickjs::{Context, Runtime};
 
-use super::code::line_and_column;
 use super::survey::Survey;
-use super::{Analysis, Code, Flaw, Text, meta};
+use super::wrapped::line_and_column;
+use super::{Analysis, Flaw, Text, Wrapped, meta};
 
 const QUICKJS_STACK_BYTES: usize = 512 << 10;
 const PLAIN: &str = "a script is plain JavaScript, with no types, imports or exports but `meta`";
@@ -35,9 +35,9 @@ pub fn analyse(text: &Text) -> Result<Analysis, Refusal> {
     if let Some(at) = text.source.find('\0') {
         return Err(text.refuse(at, "the script holds a NUL character", "write it as \\0"));
     }
-    let plain = Code::new(text, opening.end(), &[]);
+    let plain = Wrapped::new(text, opening.end(), &[]);
     let refuse = |flaw: Flaw| text.refuse(plain.origin(flaw.at as usize), &flaw.what, flaw.hint);
-    if let Some(flaw) = quickjs_flaw(&plain).map_err(|error| Reason::Unavailable.because(error))? {
+    if let Some(flaw) = quickjs_flaw(&plain).map_err(|error| Code::Unavailable.because(error))? {
         return Err(refuse(flaw));
     }
 
@@ -57,19 +57,19 @@ pub fn analyse(text: &Text) -> Result<Analysis, Refusal> {
     let agents = survey.agents.into_iter().map(|(name, at)| (name, origin(at))).collect();
     Ok(Analysis {
         meta,
-        code: Code::new(text, opening.end(), &insertions),
+        code: Wrapped::new(text, opening.end(), &insertions),
         agents,
         isolates: survey.isolates,
     })
 }
 
-fn quickjs_flaw(code: &Code) -> rquickjs::Result<Option<Flaw>> {
+fn quickjs_flaw(code: &Wrapped) -> rquickjs::Result<Option<Flaw>> {
     const NAME: &str = "<script>";
     let runtime = Runtime::new()?;
     runtime.set_max_stack_size(QUICKJS_STACK_BYTES);
     Context::full(&runtime)?.with(|ctx| {
         // All of it is compiled, and none of it runs: it either throws 0 or a real error.
-        Code::evaluate_text::<()>(&ctx, NAME, &format!("throw 0;\n{}", code.text)).ok();
+        Wrapped::evaluate_text::<()>(&ctx, NAME, &format!("throw 0;\n{}", code.text)).ok();
         let Some(error) = ctx.catch().into_exception() else { return Ok(None) };
         let (message, stack) = (error.message().unwrap_or_default(), error.stack());
         let place = stack.iter().flat_map(|s| s.lines()).find_map(|at| line_and_column(NAME, at));
@@ -81,7 +81,7 @@ fn quickjs_flaw(code: &Code) -> rquickjs::Result<Option<Flaw>> {
     })
 }
 
-/// The user's statements within the wrapper of [`Code`], unless stray braces broke out of it.
+/// The user's statements within the wrapper of [`Wrapped`], unless stray braces broke out of it.
 fn body<'a>(program: &'a [Statement<'a>]) -> Option<&'a [Statement<'a>]> {
     let [Statement::ExpressionStatement(wrapper)] = program else { return None };
     let Expression::FunctionExpression(outer) = wrapper.expression.without_parentheses() else {

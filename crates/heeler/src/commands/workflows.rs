@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use heeler_script::{Entry, Library};
+use heeler_script::{Library, WorkflowView};
 
 use crate::client::Client;
 use crate::error::Result;
@@ -35,7 +35,7 @@ pub async fn cmd_workflows(ui: &Ui, client: &Client, args: WorkflowsArgs) -> Res
     ui.output(&entries, || entries.iter().map(|entry| entry_text(ui, entry)).collect())
 }
 
-fn entry_text(ui: &Ui, entry: &Entry) -> String {
+fn entry_text(ui: &Ui, entry: &WorkflowView) -> String {
     let look = ui.look();
     let error = entry.error.as_ref().map(|error| format!("error: {error}"));
     let about = [&entry.description, &entry.when_to_use, &error].into_iter().flatten();

@@ -1,6 +1,6 @@
 //! The outbox: which notice is owed to whom. It holds only open episodes and owed deliveries.
 
-mod gate;
+mod clearance;
 mod presence;
 mod send;
 mod settle;

@@ -3,7 +3,7 @@
 use std::mem;
 use std::time::Duration;
 
-use super::gate::Gate;
+use super::clearance::Clearance;
 use super::{Flight, Lane, Outbox};
 use crate::notice::{
     DeliveryState, Entry, Manner, Notice, NoticeView, Outcome, Push, Recipient, RecipientId,
@@ -82,19 +82,19 @@ impl Outbox {
         for episode in lane.owed.clone() {
             let entry = &self.entries[&episode];
             let was_held = entry.deliveries[&to.id].state == DeliveryState::Held;
-            let (state, reason, until) = match self.gate(entry, to, now) {
-                Gate::Go(manner) => {
+            let (state, reason, until) = match self.clearance(entry, to, now) {
+                Clearance::Go(manner) => {
                     ready.push((manner, episode));
                     if !was_held {
                         continue;
                     }
                     (DeliveryState::Pending, None, None)
                 }
-                Gate::Hold(why, until) => {
+                Clearance::Hold(why, until) => {
                     self.wake_at(until);
                     (DeliveryState::Held, Some(why), Some(until))
                 }
-                Gate::Skip(why) => {
+                Clearance::Skip(why) => {
                     lane.owed.remove(&episode);
                     (DeliveryState::Skipped, Some(why), None)
                 }

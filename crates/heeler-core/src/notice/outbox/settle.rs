@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::gate::ALERTS_AN_HOUR;
+use super::clearance::ALERTS_AN_HOUR;
 use super::{Flight, Outbox};
 use crate::notice::{DeliveryState, Manner, Outcome, RecipientId, Ticket};
 use crate::time::Time;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::Stall;
-use super::{Attempt, History, LoopKind};
+use super::rules::Proof;
+use super::{Gist, History, LoopKind};
 use crate::oversight::diagnostic::{Outcome, Purpose};
 
 /// How many steps in a row must bring something new to end a loop that is not about one command.
@@ -13,7 +13,7 @@ const FRESH_STEPS: usize = 4;
 pub enum Episode {
     /// One command keeps its result, or `wanders` among a few. To read or edit does not end that.
     Command {
-        stuck: Attempt,
+        stuck: Gist,
         wanders: bool,
     },
     Steps {
@@ -22,19 +22,19 @@ pub enum Episode {
 }
 
 impl Episode {
-    pub fn of(stall: &Stall) -> Self {
-        let newest = stall.attempts[0];
-        let is_about_one = matches!(stall.kind, LoopKind::SameError | LoopKind::TimeOuts)
-            || stall.attempts.iter().all(|it| it.action == newest.action);
+    pub fn of(proof: &Proof) -> Self {
+        let newest = proof.gists[0];
+        let is_about_one = matches!(proof.kind, LoopKind::SameError | LoopKind::TimeOuts)
+            || proof.gists.iter().all(|it| it.action == newest.action);
         if newest.purpose.is_run() && is_about_one {
-            let wanders = matches!(stall.kind, LoopKind::BackAndForth | LoopKind::NoEffect);
+            let wanders = matches!(proof.kind, LoopKind::BackAndForth | LoopKind::NoEffect);
             Self::Command { stuck: newest.clone(), wanders }
         } else {
             Self::Steps { fresh_in_a_row: 0 }
         }
     }
 
-    /// Takes in the newest attempt.
+    /// Takes in the newest step.
     pub fn ends_with(&mut self, history: &History) -> bool {
         let mut earlier = history.all();
         let Some(newest) = earlier.next() else { return false };
@@ -61,7 +61,7 @@ impl Episode {
 
 /// Whether the result of another command says that the agent has moved on. Beside a check or a
 /// script that it is debugging, any command but a check is a probe.
-fn weighs_against(stuck: &Attempt, other: &Attempt) -> bool {
+fn weighs_against(stuck: &Gist, other: &Gist) -> bool {
     let is_debugged =
         stuck.purpose != Purpose::Run || stuck.errors.is_some() || stuck.outcome == Outcome::Done;
     match other.purpose {

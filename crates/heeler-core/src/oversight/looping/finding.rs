@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::Stall;
+use super::rules::Proof;
 use crate::oversight::diagnostic::{self, Diagnostic};
 use crate::oversight::{Step, StepKind};
 use crate::text;
@@ -55,16 +55,15 @@ pub enum LoopKind {
 }
 
 impl Loop {
-    pub(super) fn of(stall: &Stall, step: &Step) -> Self {
-        let diagnostic =
-            stall.attempts[0].failed().then(|| diagnostic::first(&step.output)).flatten();
+    pub(super) fn of(proof: &Proof, step: &Step) -> Self {
+        let diagnostic = proof.gists[0].failed().then(|| diagnostic::first(&step.output)).flatten();
         let output = diagnostic.as_ref().map_or_else(|| step.output.clone(), Diagnostic::to_string);
         let lines = output.lines().map(text::flatten).filter(|line| !line.is_empty());
         let shown: Vec<_> = lines.take(LINES_SHOWN).map(|line| brief(&line, LINE)).collect();
         Self {
-            kind: stall.kind,
-            title: brief(&text::flatten(&title(stall, diagnostic)), LINE),
-            steps: steps(stall),
+            kind: proof.kind,
+            title: brief(&text::flatten(&title(proof, diagnostic)), LINE),
+            steps: steps(proof),
             output: shown.join("\n"),
         }
     }
@@ -75,9 +74,9 @@ impl Loop {
     }
 }
 
-fn title(stall: &Stall, diagnostic: Option<Diagnostic>) -> String {
-    let (count, label) = (stall.attempts.len(), &stall.attempts[0].label);
-    match (stall.kind, diagnostic) {
+fn title(proof: &Proof, diagnostic: Option<Diagnostic>) -> String {
+    let (count, label) = (proof.gists.len(), &proof.gists[0].label);
+    match (proof.kind, diagnostic) {
         (LoopKind::SameError, Some(Diagnostic { place: Some(place), language, .. })) => {
             let language = language.map(|it| format!("{it} ")).unwrap_or_default();
             format!("Same {language}error {count}x at {place}")
@@ -99,12 +98,12 @@ fn title(stall: &Stall, diagnostic: Option<Diagnostic>) -> String {
     }
 }
 
-fn steps(stall: &Stall) -> Vec<String> {
+fn steps(proof: &Proof) -> Vec<String> {
     let mut counts: Vec<(&str, usize)> = Vec::new();
-    for attempt in stall.attempts.iter().rev() {
-        match counts.iter_mut().find(|(label, _)| *label == attempt.label) {
+    for gist in proof.gists.iter().rev() {
+        match counts.iter_mut().find(|(label, _)| *label == gist.label) {
             Some((_, count)) => *count += 1,
-            None => counts.push((&attempt.label, 1)),
+            None => counts.push((&gist.label, 1)),
         }
     }
     let shown = counts.iter().take(STEPS_SHOWN);

@@ -1,12 +1,12 @@
 //! Tells when an agent goes round in circles, from its steps alone.
 //!
-//! Each step becomes an [`Attempt`]: fingerprints of what it did and of what came back. The rules
-//! ask of the newest attempts whether they brought new information or changed anything.
+//! Each step becomes a [`Gist`]: fingerprints of what it did and of what came back. The rules
+//! ask of the newest steps whether they brought new information or changed anything.
 
-mod attempt;
 mod episode;
 mod finding;
 mod fingerprint;
+mod gist;
 mod history;
 mod rules;
 #[cfg(test)]
@@ -14,10 +14,10 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use attempt::Attempt;
 use episode::Episode;
 pub use finding::{Finding, Loop, LoopKind};
 pub(super) use finding::{brief, label};
+use gist::Gist;
 use history::History;
 pub use rules::Thresholds;
 
@@ -34,13 +34,9 @@ pub struct Detector {
 
 impl Detector {
     /// Findings alternate: a loop begins, and is over before the next can begin.
-    pub fn observe(&mut self, step: &Step) -> Option<Finding> {
-        self.observe_with(&Thresholds::default(), step)
-    }
-
-    pub fn observe_with(&mut self, thresholds: &Thresholds, step: &Step) -> Option<Finding> {
-        let attempt = Attempt::of(step, &mut self.slept)?;
-        self.history.push(attempt);
+    pub fn observe(&mut self, thresholds: &Thresholds, step: &Step) -> Option<Finding> {
+        let gist = Gist::of(step, &mut self.slept)?;
+        self.history.push(gist);
         if let Some(episode) = &mut self.episode {
             return episode.ends_with(&self.history).then(|| {
                 self.episode = None;
@@ -48,8 +44,8 @@ impl Detector {
                 Finding::Over
             });
         }
-        let stall = rules::find(&self.history, thresholds)?;
-        self.episode = Some(Episode::of(&stall));
-        Some(Finding::Began(Loop::of(&stall, step)))
+        let proof = rules::find(&self.history, thresholds)?;
+        self.episode = Some(Episode::of(&proof));
+        Some(Finding::Began(Loop::of(&proof, step)))
     }
 }

@@ -1,17 +1,17 @@
-//! The ways in which attempts bring nothing. Each rule looks back from the newest attempt.
+//! The ways in which steps bring nothing. Each rule looks back from the newest step.
 
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Attempt, History, LoopKind};
+use super::{Gist, History, LoopKind};
 use crate::oversight::diagnostic::{Outcome, Purpose};
 
 /// The longest cycle that is recognised as one. A longer one is still stale.
 const LONGEST_CYCLE: usize = 8;
-/// How many attempts make "lately".
+/// How many steps make "lately".
 const LATELY: usize = 12;
-/// The history could not hold enough attempts for a larger one.
+/// The history could not hold enough steps for a larger one.
 const LARGEST_THRESHOLD: usize = 32;
 
 /// How many it takes. Three failures that are alike in every way are a loop; the less alike the
@@ -71,64 +71,64 @@ impl Default for Thresholds {
     }
 }
 
-/// A loop, with the attempts that show it, newest first.
-pub struct Stall<'a> {
+/// A loop, with the steps that show it, newest first.
+pub struct Proof<'a> {
     pub kind: LoopKind,
-    pub attempts: Vec<&'a Attempt>,
+    pub gists: Vec<&'a Gist>,
 }
 
-struct Rules<'a> {
+struct Lookback<'a> {
     history: &'a History,
-    newest: &'a Attempt,
+    newest: &'a Gist,
     needs: &'a Thresholds,
 }
 
-pub fn find<'a>(history: &'a History, needs: &'a Thresholds) -> Option<Stall<'a>> {
-    let rules = Rules { history, newest: history.all().next()?, needs };
+pub fn find<'a>(history: &'a History, needs: &'a Thresholds) -> Option<Proof<'a>> {
+    let lookback = Lookback { history, newest: history.all().next()?, needs };
     let of_failures = || {
-        (rules.time_outs())
-            .or_else(|| rules.same_failure())
-            .or_else(|| rules.like_failures())
-            .or_else(|| rules.failed_edits())
-            .or_else(|| rules.refusals())
+        (lookback.time_outs())
+            .or_else(|| lookback.same_failure())
+            .or_else(|| lookback.like_failures())
+            .or_else(|| lookback.failed_edits())
+            .or_else(|| lookback.refusals())
     };
-    (rules.newest.failed().then(of_failures).flatten())
-        .or_else(|| rules.cycle())
-        .or_else(|| rules.same_edit())
-        .or_else(|| rules.known_results())
-        .or_else(|| rules.stale_steps())
-        .or_else(|| rules.paging())
+    (lookback.newest.failed().then(of_failures).flatten())
+        .or_else(|| lookback.cycle())
+        .or_else(|| lookback.same_edit())
+        .or_else(|| lookback.known_results())
+        .or_else(|| lookback.stale_steps())
+        .or_else(|| lookback.paging())
 }
 
 fn at_least<'a>(
     needed: usize,
     kind: LoopKind,
-    attempts: impl Iterator<Item = &'a Attempt> + Clone,
-) -> Option<Stall<'a>> {
-    (attempts.clone().count() >= needed).then(|| Stall { kind, attempts: attempts.collect() })
+    gists: impl Iterator<Item = &'a Gist> + Clone,
+) -> Option<Proof<'a>> {
+    (gists.clone().count() >= needed).then(|| Proof { kind, gists: gists.collect() })
 }
 
-impl<'a> Rules<'a> {
-    fn runs(&self) -> impl Iterator<Item = &'a Attempt> + Clone {
+impl<'a> Lookback<'a> {
+    fn runs(&self) -> impl Iterator<Item = &'a Gist> + Clone {
         let is_run = self.newest.purpose.is_run();
         self.history.all().take_while(move |_| is_run).filter(|it| it.purpose.is_run())
     }
 
-    /// The attempts with the newest one's action. Only for a run do the old ones count.
-    fn tries(&self) -> impl Iterator<Item = &'a Attempt> + Clone {
+    /// The steps with the newest one's action. Only for a run do the old ones count.
+    fn tries(&self) -> impl Iterator<Item = &'a Gist> + Clone {
         let reach = if self.newest.purpose.is_run() { usize::MAX } else { LATELY };
         self.history.all().take(reach).filter(|it| it.action == self.newest.action)
     }
 
-    fn time_outs(&self) -> Option<Stall<'a>> {
-        let timed_out = |it: &&Attempt| it.outcome == Outcome::TimedOut;
+    fn time_outs(&self) -> Option<Proof<'a>> {
+        let timed_out = |it: &&Gist| it.outcome == Outcome::TimedOut;
         let (needed, kind) = (self.needs.time_outs, LoopKind::TimeOuts);
         at_least(needed, kind, self.tries().take_while(timed_out))
             .or_else(|| at_least(needed + 2, kind, self.runs().take_while(timed_out)))
     }
 
-    fn same_failure(&self) -> Option<Stall<'a>> {
-        let same = |it: &&Attempt| it.repeats(self.newest);
+    fn same_failure(&self) -> Option<Proof<'a>> {
+        let same = |it: &&Gist| it.repeats(self.newest);
         let (needed, kind) = (self.needs.same_failures, LoopKind::SameError);
         // A search that finds nothing or a process that is not there is often the hoped-for answer.
         if self.newest.silent && !self.newest.purpose.is_run() {
@@ -137,33 +137,33 @@ impl<'a> Rules<'a> {
         at_least(needed, kind, self.tries().take_while(same))
     }
 
-    fn like_failures(&self) -> Option<Stall<'a>> {
+    fn like_failures(&self) -> Option<Proof<'a>> {
         let (needed, kind) = (self.needs.like_failures, LoopKind::SameError);
-        let alike = |it: &&Attempt| it.errors.is_some() && it.errors == self.newest.errors;
-        let same = |it: &&Attempt| it.failed() && !it.silent && it.result == self.newest.result;
+        let alike = |it: &&Gist| it.errors.is_some() && it.errors == self.newest.errors;
+        let same = |it: &&Gist| it.failed() && !it.silent && it.result == self.newest.result;
         at_least(needed, kind, self.tries().take_while(alike))
             .or_else(|| at_least(needed, kind, self.runs().take_while(same)))
     }
 
-    fn failed_edits(&self) -> Option<Stall<'a>> {
+    fn failed_edits(&self) -> Option<Proof<'a>> {
         let since_change = self.history.recent().take_while(|it| !it.edits);
         let edits = since_change.filter(|it| it.purpose == Purpose::Edit && self.is_retry(it));
         at_least(self.needs.refusals, LoopKind::FailedEdits, edits)
             .filter(|_| self.newest.purpose == Purpose::Edit)
     }
 
-    fn refusals(&self) -> Option<Stall<'a>> {
-        let refused = |it: &&Attempt| it.failed() && !it.in_shell && !it.purpose.is_run();
+    fn refusals(&self) -> Option<Proof<'a>> {
+        let refused = |it: &&Gist| it.failed() && !it.in_shell && !it.purpose.is_run();
         let calls = self.history.recent().take_while(refused).filter(|it| self.is_retry(it));
         at_least(self.needs.refusals, LoopKind::Refusals, calls)
     }
 
     /// Calls on different files are often sent together, before any of them has failed.
-    fn is_retry(&self, attempt: &Attempt) -> bool {
-        attempt.file.zip(self.newest.file).is_none_or(|(file, newest)| file == newest)
+    fn is_retry(&self, gist: &Gist) -> bool {
+        gist.file.zip(self.newest.file).is_none_or(|(file, newest)| file == newest)
     }
 
-    fn cycle(&self) -> Option<Stall<'a>> {
+    fn cycle(&self) -> Option<Proof<'a>> {
         let recent = self.history.recent();
         (1..=LONGEST_CYCLE).find_map(|length| {
             let pairs = recent.clone().zip(recent.clone().skip(length));
@@ -174,7 +174,7 @@ impl<'a> Rules<'a> {
             };
             // Runs that repeat may each have come with a new edit.
             let is_loop = span >= rounds * length && recent.clone().take(length).all(|it| it.stale);
-            is_loop.then(|| Stall { kind, attempts: recent.clone().take(span).collect() })
+            is_loop.then(|| Proof { kind, gists: recent.clone().take(span).collect() })
         })
     }
 
@@ -188,40 +188,40 @@ impl<'a> Rules<'a> {
     }
 
     /// An edit can only be made again if it was undone, or never took.
-    fn same_edit(&self) -> Option<Stall<'a>> {
+    fn same_edit(&self) -> Option<Proof<'a>> {
         if self.newest.purpose != Purpose::Edit || self.newest.failed() {
             return None;
         }
         let edits = self.history.recent().filter(|it| it.action == self.newest.action && it.edits);
-        let stall = at_least(self.needs.same_edits, LoopKind::BackAndForth, edits)?;
-        let (stale, fresh) = self.tally_since(stall.attempts.last()?, |_| true);
+        let proof = at_least(self.needs.same_edits, LoopKind::BackAndForth, edits)?;
+        let (stale, fresh) = self.tally_since(proof.gists.last()?, |_| true);
         // Amid much new work it is a routine, such as taking debug output out again.
-        (stale * stall.attempts.len() > fresh).then_some(stall)
+        (stale * proof.gists.len() > fresh).then_some(proof)
     }
 
-    fn known_results(&self) -> Option<Stall<'a>> {
+    fn known_results(&self) -> Option<Proof<'a>> {
         let observes = self.newest.purpose.is_run() || self.newest.purpose == Purpose::Look;
         if !observes || self.newest.silent {
             return None;
         }
         let tries = self.tries().take_while(|it| !it.passed()).take(LATELY);
-        let is_known = |(age, it): (usize, &Attempt)| {
+        let is_known = |(age, it): (usize, &Gist)| {
             tries.clone().skip(age + 1).any(|earlier| earlier.repeats(it))
         };
         let mut known = tries.clone().enumerate().map(is_known);
         if !known.next()? || 1 + known.filter(|&it| it).count() < self.needs.known_results {
             return None;
         }
-        let attempts: Vec<_> = tries.collect();
+        let gists: Vec<_> = tries.collect();
         // A step that prepares for another is the same each time, while that other one moves on.
-        let is_other_run = |it: &Attempt| it.purpose.is_run() && it.action != self.newest.action;
-        let (_, news) = self.tally_since(attempts.last()?, is_other_run);
-        let alternates = attempts.windows(2).take(3).all(|pair| !pair[0].repeats(pair[1]));
+        let is_other_run = |it: &Gist| it.purpose.is_run() && it.action != self.newest.action;
+        let (_, news) = self.tally_since(gists.last()?, is_other_run);
+        let alternates = gists.windows(2).take(3).all(|pair| !pair[0].repeats(pair[1]));
         let kind = if alternates { LoopKind::BackAndForth } else { LoopKind::NoEffect };
-        (news + 1 < self.needs.known_results).then_some(Stall { kind, attempts })
+        (news + 1 < self.needs.known_results).then_some(Proof { kind, gists })
     }
 
-    fn stale_steps(&self) -> Option<Stall<'a>> {
+    fn stale_steps(&self) -> Option<Proof<'a>> {
         let stale = self.history.recent().take(LATELY).filter(|it| it.stale);
         let last_word = self.history.all().find(|it| it.purpose.is_run() || it.edits);
         let kind = match last_word {
@@ -232,7 +232,7 @@ impl<'a> Rules<'a> {
     }
 
     /// To ask for chosen ranges is more likely to have an aim than to scroll on blindly.
-    fn paging(&self) -> Option<Stall<'a>> {
+    fn paging(&self) -> Option<Proof<'a>> {
         let source = self.newest.source?;
         let pages = self.history.recent().take_while(move |it| it.source == Some(source));
         let scrolls = pages.clone().take_while(|it| it.action == self.newest.action);
@@ -240,8 +240,8 @@ impl<'a> Rules<'a> {
             .or_else(|| at_least(self.needs.pages * 2, LoopKind::Paging, pages))
     }
 
-    /// How many of the chosen attempts after `start` were stale, and how many were not.
-    fn tally_since(&self, start: &Attempt, chosen: impl Fn(&Attempt) -> bool) -> (usize, usize) {
+    /// How many of the chosen steps after `start` were stale, and how many were not.
+    fn tally_since(&self, start: &Gist, chosen: impl Fn(&Gist) -> bool) -> (usize, usize) {
         let since = self.history.all().take_while(|it| !std::ptr::eq(*it, start));
         since.filter(|it| chosen(it)).fold((0, 0), |(stale, fresh), it| {
             (stale + usize::from(it.stale), fresh + usize::from(!it.stale))

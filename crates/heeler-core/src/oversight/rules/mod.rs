@@ -1,7 +1,7 @@
-//! The rules: facts, earlier state and the time in; rulings and the next state out.
+//! The rules: facts, earlier state and the time in; directives and the next state out.
 //!
 //! The daemon's core and a replay drive them alike: tell them things, wake them at
-//! [`Rules::next_deadline`], and take their rulings.
+//! [`Rules::next_deadline`], and take their directives.
 
 mod machine;
 mod pull_request;
@@ -42,11 +42,11 @@ pub(crate) struct Rules {
     /// Until then, what happened while no daemon ran may still be coming in.
     caught_up_at: Time,
     timers: Timers<Due>,
-    rulings: Vec<Ruling>,
+    directives: Vec<Directive>,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Ruling {
+pub(crate) enum Directive {
     Raise(Notice),
     /// The notice of this subject and category, if there is one, is no longer true.
     End(Subject, Category),
@@ -134,15 +134,15 @@ impl Rules {
     }
 
     /// In order.
-    pub fn take_rulings(&mut self) -> Vec<Ruling> {
-        mem::take(&mut self.rulings)
+    pub fn take_directives(&mut self) -> Vec<Directive> {
+        mem::take(&mut self.directives)
     }
 
     pub fn raise(&mut self, notice: Notice) {
-        self.rulings.push(Ruling::Raise(notice));
+        self.directives.push(Directive::Raise(notice));
     }
 
     pub fn end(&mut self, subject: Subject, category: Category) {
-        self.rulings.push(Ruling::End(subject, category));
+        self.directives.push(Directive::End(subject, category));
     }
 }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::watch::Stage;
-use super::{Due, Rules, Ruling, Watch, wording};
+use super::{Directive, Due, Rules, Watch, wording};
 use crate::id::SessionId;
 use crate::notice::{Category, Notice, Subject};
 use crate::oversight::looping::{Detector, Finding};
@@ -164,7 +164,7 @@ impl Rules {
 
     fn look_for_loop(&mut self, id: SessionId, step: &Step) {
         let Some(watch) = self.sessions.jot(&id) else { return };
-        match watch.detector.observe_with(&self.tuning.looping, step) {
+        match watch.detector.observe(&self.tuning.looping, step) {
             None => return,
             Some(Finding::Over) => self.end(Subject::Session(id), Category::Looping),
             Some(Finding::Began(found)) => {
@@ -185,7 +185,7 @@ impl Rules {
     pub fn look_for_script_loop(&mut self, id: SessionId, detector: &mut Detector, step: &Step) {
         let Some(watch) = self.sessions.get(&id) else { return };
         let Some(subject) = watch.run().map(Subject::Run) else { return };
-        match detector.observe_with(&self.tuning.looping, step) {
+        match detector.observe(&self.tuning.looping, step) {
             None => {}
             Some(Finding::Over) => self.end(subject, Category::Looping),
             Some(Finding::Began(found)) => {
@@ -209,15 +209,15 @@ impl Rules {
 
     pub(super) fn act(&mut self, id: SessionId, wanted: Remedy, about: &Notice) -> Remedy {
         let Some(watch) = self.sessions.jot(&id) else { return Remedy::Notify };
-        let ruling = match wanted {
+        let directive = match wanted {
             _ if !watch.is_steerable() || watch.stage != Stage::InTurn => return Remedy::Notify,
             Remedy::Nudge if !mem::replace(&mut watch.nudged, true) => {
-                Ruling::Nudge(id, wording::nudge(about))
+                Directive::Nudge(id, wording::nudge(about))
             }
-            Remedy::Interrupt => Ruling::Interrupt(id),
+            Remedy::Interrupt => Directive::Interrupt(id),
             Remedy::Nudge | Remedy::Notify => return Remedy::Notify,
         };
-        self.rulings.push(ruling);
+        self.directives.push(directive);
         wanted
     }
 }

@@ -18,7 +18,7 @@ impl Core {
         let id = SessionId::Background(session);
         let known = self.session(id).and_then(|session| session.watch.as_ref()?.calls.get(call));
         match known {
-            Some(call) if self.open_ask_of(id, call).is_some() => None,
+            Some(call) if self.undecided_ask(id, call).is_some() => None,
             known => Some(known.and_then(|call| call.decision.clone())),
         }
     }
@@ -39,7 +39,12 @@ impl Core {
             }
         };
         for subject in subjects {
-            self.open(id.owner(), Blocked::Call { session: id, call: call.clone() }, subject, None);
+            self.open_ask(
+                id.owner(),
+                Blocked::Call { session: id, call: call.clone() },
+                subject,
+                None,
+            );
         }
     }
 
@@ -54,7 +59,7 @@ impl Core {
     }
 
     pub(super) fn leave_to_terminal(&mut self, id: SessionId, call: &CallId) {
-        let Some(ask) = self.watch(id).calls.get(call).and_then(|it| self.open_ask_of(id, it))
+        let Some(ask) = self.watch(id).calls.get(call).and_then(|it| self.undecided_ask(id, it))
         else {
             return;
         };
@@ -78,7 +83,7 @@ impl Core {
         }
         let action = Digest::of(action);
         let mut calls = self.watch(id).calls.iter();
-        let met = calls.find(|(_, it)| it.action == action && self.open_ask_of(id, it).is_some());
+        let met = calls.find(|(_, it)| it.action == action && self.undecided_ask(id, it).is_some());
         if let Some(call) = met.map(|(call, _)| call.clone()) {
             self.withdraw_asks(id, Some(&call));
         }
@@ -100,7 +105,7 @@ impl Core {
         }
     }
 
-    fn open_ask_of(&self, id: SessionId, call: &Call) -> Option<&Ask> {
+    fn undecided_ask(&self, id: SessionId, call: &Call) -> Option<&Ask> {
         let open = call.asks.iter().find(|ask| self[id].open_asks.contains(ask))?;
         self[id.owner()].asks.get(open)
     }

@@ -3,7 +3,7 @@ use super::*;
 /// `B` where a loop begins, `O` where it is over.
 fn timeline(steps: &[Step]) -> String {
     let mut detector = Detector::default();
-    let mark = |step| match detector.observe(step) {
+    let mark = |step| match detector.observe(&Thresholds::default(), step) {
         Some(Finding::Began(_)) => 'B',
         Some(Finding::Over) => 'O',
         None => '.',
@@ -50,7 +50,10 @@ fn a_restart_at_any_step_changes_nothing() {
     let (mut running, mut restarted) = (Detector::default(), Detector::default());
     for step in &steps {
         restarted = serde_json::from_str(&serde_json::to_string(&restarted).unwrap()).unwrap();
-        assert_eq!(restarted.observe(step), running.observe(step));
+        assert_eq!(
+            restarted.observe(&Thresholds::default(), step),
+            running.observe(&Thresholds::default(), step)
+        );
     }
     assert_eq!(findings(&steps).len(), 3);
 }
@@ -60,7 +63,10 @@ fn its_size_is_bounded() {
     let mut detector = Detector::default();
     let long = "é ".repeat(500);
     for n in 0..300 {
-        detector.observe(&run(&format!("./run{n} {long}"), &format!("{n} {long}"), 1));
+        detector.observe(
+            &Thresholds::default(),
+            &run(&format!("./run{n} {long}"), &format!("{n} {long}"), 1),
+        );
     }
     assert!(serde_json::to_string(&detector).unwrap().len() < 40_000);
 }

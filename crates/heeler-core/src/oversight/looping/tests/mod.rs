@@ -56,7 +56,10 @@ fn rounds<const N: usize>(count: usize, round: impl Fn(usize) -> [Step; N]) -> V
 /// Each finding, with the number of steps that it took.
 fn findings(steps: &[Step]) -> Vec<(usize, Finding)> {
     let mut detector = Detector::default();
-    (1..).zip(steps).filter_map(|(taken, step)| Some((taken, detector.observe(step)?))).collect()
+    (1..)
+        .zip(steps)
+        .filter_map(|(taken, step)| Some((taken, detector.observe(&Thresholds::default(), step)?)))
+        .collect()
 }
 
 #[track_caller]

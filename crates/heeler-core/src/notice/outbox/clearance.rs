@@ -8,51 +8,57 @@ use crate::time::Time;
 
 pub(super) const ALERTS_AN_HOUR: usize = 20;
 
-pub(super) enum Gate {
+pub(super) enum Clearance {
     Go(Manner),
     Hold(&'static str, Time),
     Skip(&'static str),
 }
 
 impl Outbox {
-    pub(super) fn gate(&self, entry: &Entry, to: &Recipient, now: Time) -> Gate {
-        const OVER: Gate = Gate::Skip("it was over before it was due");
+    pub(super) fn clearance(&self, entry: &Entry, to: &Recipient, now: Time) -> Clearance {
+        const OVER: Clearance = Clearance::Skip("it was over before it was due");
         let (notice, state) = (&entry.notice, entry.deliveries[&to.id].state);
         if state == DeliveryState::Withdrawing {
-            return Gate::Go(Manner::Withdraw);
+            return Clearance::Go(Manner::Withdraw);
         }
         if notice.is_test() {
-            return Gate::Go(Manner::Alerting);
+            return Clearance::Go(Manner::Alerting);
         }
         let is_over = entry.ended_at.is_some();
         // An alert that only the channel kept waiting is still owed, unless it calls for an answer.
         let is_moot = state == DeliveryState::Held
             || notice.manner() == Manner::Silent
             || entry.is_decided_ask();
-        let awaited =
-            || Some(Gate::Hold("a person is at a screen", self.wait_for_reaction(entry, to, now)?));
+        let awaited = || {
+            Some(Clearance::Hold(
+                "a person is at a screen",
+                self.wait_for_reaction(entry, to, now)?,
+            ))
+        };
         match self.hindrance(notice, to, now).or_else(awaited) {
             _ if is_over && is_moot => OVER,
-            Some(Gate::Hold(..)) if is_over => OVER,
-            hindrance => hindrance.unwrap_or(Gate::Go(notice.manner())),
+            Some(Clearance::Hold(..)) if is_over => OVER,
+            hindrance => hindrance.unwrap_or(Clearance::Go(notice.manner())),
         }
     }
 
-    fn hindrance(&self, notice: &Notice, to: &Recipient, now: Time) -> Option<Gate> {
+    fn hindrance(&self, notice: &Notice, to: &Recipient, now: Time) -> Option<Clearance> {
         let spare = |why, until| {
-            if notice.is_problem() { Gate::Hold(why, until) } else { Gate::Skip(why) }
+            if notice.is_problem() { Clearance::Hold(why, until) } else { Clearance::Skip(why) }
         };
         let hushed = self.hush_on(notice, now).map(|hush| match hush {
-            Hush::Mute => Gate::Skip("its subject is muted"),
+            Hush::Mute => Clearance::Skip("its subject is muted"),
             Hush::Snooze { until } => spare("its subject is snoozed", until),
         });
         hushed
-            .or_else(|| Some(Gate::Hold("not silent for long enough", patience(notice, to, now)?)))
+            .or_else(|| {
+                Some(Clearance::Hold("not silent for long enough", patience(notice, to, now)?))
+            })
             .or_else(|| Some(spare("quiet hours", to.quiet_hours.as_ref()?.end_after(now)?)))
             .or_else(|| {
                 let until = self.next_free_alert(to, now)?;
                 (notice.manner() == Manner::Alerting)
-                    .then_some(Gate::Hold("this hour's alerts are used up", until))
+                    .then_some(Clearance::Hold("this hour's alerts are used up", until))
             })
     }
 

@@ -14,7 +14,7 @@ use crate::oversight::{Step, StepKind};
 const LONGEST_STATUS: usize = 400;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Attempt {
+pub struct Gist {
     pub label: String,
     pub purpose: Purpose,
     pub outcome: Outcome,
@@ -35,7 +35,7 @@ pub struct Attempt {
     pub stale: bool,
 }
 
-impl Attempt {
+impl Gist {
     /// `None` for a step that waits on purpose. `slept` carries a pause over to the next step.
     pub fn of(step: &Step, slept: &mut bool) -> Option<Self> {
         let subject = step.subject();

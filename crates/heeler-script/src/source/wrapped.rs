@@ -14,7 +14,7 @@ const TAIL: &str = "\n} })";
 /// Text to add to the user's, before the given offset.
 pub type Insertion = (usize, &'static str);
 
-pub struct Code {
+pub struct Wrapped {
     original: Text,
     pub(super) text: String,
     pieces: Vec<Piece>,
@@ -27,7 +27,7 @@ struct Piece {
     length: usize,
 }
 
-impl Code {
+impl Wrapped {
     /// Wraps the user's text from `start` on. The insertions are in order.
     pub(super) fn new(original: &Text, start: usize, insertions: &[Insertion]) -> Self {
         let (mut text, mut pieces, mut from) = (HEAD.to_owned(), Vec::new(), start);
