@@ -14,7 +14,6 @@ use crate::ask::{Ask, Closure};
 use crate::authority::{Policy, Principal, RuleView};
 use crate::budget::Spend;
 use crate::id::{AskId, Owner, RuleId, SessionId};
-use crate::refusal::{Code, Refusal};
 use crate::run::{self, Run};
 use crate::session::{self, Session};
 use crate::text::Secrets;
@@ -22,9 +21,6 @@ use crate::time::{Millis, Time};
 use crate::upkeep;
 use crate::usage::Caps;
 use crate::worktree::{self, Isolation, Worktrees};
-
-/// How deep agents may start agents, whatever their files allow.
-const MAX_DEPTH: usize = 4;
 
 /// Where work happens, and within which limits.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -252,58 +248,6 @@ impl Work {
 }
 
 impl Core {
-    /// The charter for new work. What an agent starts stays within that agent's own limits.
-    pub(crate) fn confine(&self, mut charter: Charter, by: Principal) -> Result<Charter, Refusal> {
-        charter.starter = by;
-        charter.policy.check()?;
-        let Some(parent) = by.agent() else { return Ok(charter) };
-        let limits = &self[parent].charter;
-        let forbidden = |why: String| {
-            Err(Code::Forbidden.because(why).hint("ask for less, or have the user start it"))
-        };
-        let worktrees = limits.isolation.base().ok().map(|base| &base.folder);
-        let home = worktrees.filter(|_| limits.isolation.all).unwrap_or(&limits.directory);
-        if !worktrees.into_iter().chain([home]).any(|it| charter.directory.starts_with(it)) {
-            let own = home.display();
-            return forbidden(format!(
-                "an agent can start work only inside its own directory, {own}"
-            ));
-        }
-        let lineage = self.lineage(parent);
-        let own = self.restrictions(parent);
-        if own.max_depth == Some(0) || lineage.len() > MAX_DEPTH {
-            return forbidden("this agent is as deep as its `max-depth` allows".into());
-        }
-        for ancestor in lineage {
-            let most = self.restrictions(ancestor).max_children;
-            if let Some(most) = most.filter(|most| self.descendants(ancestor) >= *most as usize) {
-                return forbidden(format!(
-                    "{ancestor} has started all that `max-children` allows, {most}"
-                ));
-            }
-        }
-        let mode = own.mode.map_or(limits.policy.mode, |mode| mode.min(limits.policy.mode));
-        Ok(Charter {
-            policy: charter.policy.within(&Policy { mode, ..limits.policy.clone() }),
-            caps: charter.caps.within(&limits.caps).within(&own.budget),
-            inherited: Profile::default().within(&own),
-            unattended: charter.unattended || limits.unattended,
-            ..charter
-        })
-    }
-
-    /// A caller from a run's processes could be any of its agents, so all their files bind it.
-    fn restrictions(&self, owner: Owner) -> Profile {
-        let work = &self[owner];
-        let specs = work.running().filter_map(|session| session.spec.as_ref());
-        specs.fold(work.charter.inherited.clone(), |all, spec| all.and(&spec.profile))
-    }
-
-    fn descendants(&self, owner: Owner) -> usize {
-        let children = self.work(owner).map_or(&[][..], |work| &work.children);
-        children.iter().map(|child| 1 + self.descendants(*child)).sum()
-    }
-
     pub(crate) fn found(&mut self, owner: Owner, charter: Charter) {
         let parent = charter.starter.agent();
         self.record(owner, Event::Chartered(Arc::new(charter)));

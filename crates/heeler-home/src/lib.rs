@@ -1,7 +1,9 @@
 //! One daemon's files, as clients, keepers and the daemon itself find them.
 
+mod bell;
 mod daemon;
 mod environment;
+mod flag;
 mod post;
 mod read;
 mod socket;

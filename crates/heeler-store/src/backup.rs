@@ -6,9 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use heeler_core::refusal::{Code, Refusal};
-use rusqlite::{Connection, OpenFlags};
 use tempfile::NamedTempFile;
 
+use crate::open::read_only;
 use crate::{Store, refusal};
 
 impl Store {
@@ -48,10 +48,6 @@ impl Store {
         store.live_owners()?.into_iter().try_for_each(|owner| store.work(owner).map(drop))?;
         store.connection.close().map_err(|(_, error)| refusal(path, &error))
     }
-}
-
-pub(crate) fn read_only(path: &Path) -> rusqlite::Result<Connection> {
-    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
 }
 
 /// An empty file, or another program's database, has no journal.

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use heeler_core::refusal::{Code, Refusal};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ffi};
+use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
-use crate::backup::read_only;
 use crate::{Store, refusal};
 
 /// A released step never changes.
@@ -49,6 +48,10 @@ impl Store {
     pub fn verify(path: &Path) -> Result<(), Refusal> {
         read_only(path).and_then(|it| check_pages(&it)).map_err(|error| refusal(path, &error))
     }
+}
+
+pub(crate) fn read_only(path: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
 }
 
 /// Gives the format version, and writes nothing.

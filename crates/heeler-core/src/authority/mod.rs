@@ -3,6 +3,7 @@
 mod check;
 #[cfg(test)]
 mod fuzz;
+mod confine;
 mod guest;
 mod like;
 mod paths;
