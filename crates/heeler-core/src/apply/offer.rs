@@ -59,7 +59,6 @@ impl Core {
         }
     }
 
-    /// `change` is what the chosen patches come to now, and `hash` what the user has reviewed.
     pub(crate) fn apply_reviewed(
         &mut self,
         owner: Owner,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Apply, Change, Landing, Outcome};
 use crate::digest::Digest;
 use crate::id::SessionId;
-use crate::text;
+use crate::text::{self, counted};
 use crate::worktree::Commit;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -122,8 +122,4 @@ impl Change {
         let files: String = self.files.iter().map(line).collect();
         format!("{files}\nhash: {}\nread it first: heeler diff {owner}", self.hash)
     }
-}
-
-pub fn counted(count: u32, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

@@ -74,7 +74,7 @@ fn tool(permission: &Permission) -> Option<String> {
         name.get_mut(..1)?.make_ascii_uppercase();
     }
     let pattern = match name.as_str() {
-        "WebFetch" | "Agent" | "Task" | "Skill" => {
+        _ if pattern::has_subject(&name) => {
             format!("{name}({})", pattern::subject(permission)?)
         }
         // These would also match calls whose command or paths are known, and far from alike.

@@ -58,7 +58,7 @@ impl Pattern {
             (_, path) if path.starts_with('~') => Err("must spell out the home directory"),
             ("Edit" | "Write", path) => Ok(Self::Edit(path.into())),
             ("Read", path) => Ok(Self::Read(path.into())),
-            ("WebFetch" | "Agent" | "Task" | "Skill", subjects) => {
+            (_, subjects) if has_subject(tool) => {
                 let subjects = subjects.split(',').map(|it| it.trim().into()).collect();
                 Ok(Self::Subject { tool: tool.into(), subjects })
             }
@@ -195,6 +195,10 @@ fn usual_name(permission: &Permission) -> &str {
         (Action::Other(_), "Agent") => "Task",
         (Action::Other(_), tool) => tool,
     }
+}
+
+pub fn has_subject(tool: &str) -> bool {
+    matches!(tool, "WebFetch" | "Agent" | "Task" | "Skill")
 }
 
 /// The site, subagent or skill that a call is about.

@@ -28,12 +28,7 @@ pub enum Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(match self {
-            Self::ReadOnly => "read-only",
-            Self::Ask => "ask",
-            Self::Edit => "edit",
-            Self::Full => "full",
-        })
+        self.serialize(f)
     }
 }
 

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 
 use super::{Card, Look, Tone};
-use crate::apply::{ApplyState, ApplyView, SHORT_HASH, counted};
+use crate::apply::{ApplyState, ApplyView, SHORT_HASH};
 use crate::run::RunView;
+use crate::text::counted;
 
 const AWAITING: &str = "changes await apply";
 const MOST_FILES: usize = 8;

@@ -50,6 +50,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// For when the service has not said how long to wait.
+    pub fn retry(reason: impl Into<String>) -> Self {
+        Self::Retry { after: None, reason: reason.into() }
+    }
+
     /// Why it was not sent.
     pub fn failure(&self) -> Option<&str> {
         match self {

@@ -21,7 +21,7 @@ impl Core {
     ///
     /// The core does this by itself for the sessions that it records events of, and for every ask
     /// that it opens or closes. The rules' state is stored with the batch, and outlives a restart.
-    pub fn observe(&mut self, session: SessionId, fact: Fact) {
+    pub(crate) fn observe(&mut self, session: SessionId, fact: Fact) {
         let ends_turn = matches!(fact, Fact::TurnEnded(_));
         self.rules.observe(session, fact, self.now);
         // Its ending may be told by a later daemon, which no longer has its environment.

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Step;
 use crate::id::RunId;
 
-/// Told through [`Core::observe`](crate::Core::observe). Every fact but a step is safe to repeat,
-/// and one about a session that has not begun is ignored. Text may be raw and of any length: the
-/// rules mask it and then cut it.
+/// Every fact but a step is safe to repeat, and one about a session that has not begun is ignored.
+/// Text may be raw and of any length: the rules mask it and then cut it.
 ///
 /// Keep-alives, log chatter and an agent's own retries are no facts.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,7 +1,7 @@
 //! The rules that decide when a person is needed.
 
 mod command;
-pub mod diagnostic;
+mod diagnostic;
 mod fact;
 mod feed;
 pub mod looping;

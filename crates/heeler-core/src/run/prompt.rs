@@ -36,7 +36,7 @@ pub(crate) fn for_steering_afresh(call: &AgentCall, unheard: &str) -> Option<Str
 }
 
 fn shape(call: &AgentCall) -> String {
-    let words = |schema: &crate::json::Json| {
+    let words = |schema: &Json| {
         format!("\nThe result must be one JSON value that fits this JSON Schema: {}", schema.text())
     };
     call.schema.as_ref().map(words).unwrap_or_default()

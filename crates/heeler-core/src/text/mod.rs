@@ -64,6 +64,10 @@ pub fn visible(text: &str) -> String {
     UNSEEN.replace_all(text, |found: &Captures| found[0].escape_default().to_string()).into_owned()
 }
 
+pub fn counted(count: u32, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
 /// The end of a text, of at most so many bytes.
 pub(crate) fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]

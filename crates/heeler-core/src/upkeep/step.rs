@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::{Commits, Due, Event, Retention};
+use super::{Commits, Event, Retention};
 use crate::batch::{self, Effect};
 use crate::id::Owner;
 use crate::refusal::{Code, Refusal};
@@ -27,7 +27,7 @@ impl Core {
     pub(crate) fn take_step(&mut self, owner: Owner, step: Step) -> Result<(), Refusal> {
         let not_due = || Code::WrongState.because(format!("{owner} has gone on meanwhile"));
         let remains = self.work(owner).ok_or_else(not_due)?.remains(self.is_live(owner));
-        let due = |retention| remains.due(&retention, self.now).unwrap_or(Due::default());
+        let due = |retention| remains.due(&retention, self.now).unwrap_or_default();
         match (step, remains.commits) {
             (Step::Expire(retention), Commits::Held) if due(retention).commits => {
                 self.record(owner, work::Event::Upkeep(Event::Expired));

@@ -8,7 +8,7 @@ use heeler_core::notice::{Address, Manner, Outcome, Push, Recipient};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Service, link};
+use super::{Service, TTL_SECONDS, link};
 use crate::http::{Call, Endpoint, Reply, TIMEOUT, Token};
 use crate::text::{as_is, fit};
 
@@ -17,8 +17,6 @@ const TITLE_BYTES: usize = 250;
 const BODY_BYTES: usize = 1500;
 const LONGEST_SUBJECT: usize = 1000;
 const LONGEST_TOKEN: usize = 200;
-/// A phone that is off for longer is not told.
-const TTL_SECONDS: u32 = 24 * 3600;
 
 #[derive(Clone)]
 pub struct Expo {
@@ -137,9 +135,7 @@ impl Service for Expo {
         let code = errors.first().map(|fault| &*fault.code);
         match (data.and_then(|mut tickets| tickets.pop()), reply.outcome(code)) {
             (Some(ticket), Outcome::Sent(_)) => ticket.outcome(),
-            (None, Outcome::Sent(_)) => {
-                Outcome::Retry { after: None, reason: "Expo gave no ticket".into() }
-            }
+            (None, Outcome::Sent(_)) => Outcome::retry("Expo gave no ticket"),
             // Only a ticket or a receipt can say that a device is gone.
             (_, Outcome::Dead(reason)) => Outcome::Rejected(reason),
             (_, failure) => failure,
@@ -154,9 +150,7 @@ impl Slip {
             (_, Some("DeviceNotRegistered")) => {
                 Outcome::Dead("the device is no longer registered".into())
             }
-            (_, Some("MessageRateExceeded")) => {
-                Outcome::Retry { after: None, reason: "the device gets too many pushes".into() }
-            }
+            (_, Some("MessageRateExceeded")) => Outcome::retry("the device gets too many pushes"),
             (_, Some("InvalidCredentials" | "MismatchSenderId")) => {
                 Outcome::Rejected("the app's push credentials are wrong".into())
             }

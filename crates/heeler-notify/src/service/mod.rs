@@ -17,6 +17,8 @@ use crate::http::{Call, Reply, TIMEOUT};
 
 /// What is left of a message's room goes to the title and the body.
 const LONGEST_LINK: usize = 400;
+/// A device that is off for longer is not told.
+pub const TTL_SECONDS: u32 = 24 * 3600;
 
 pub trait Service: Send + Sync {
     /// `None` if there is nothing to do.
@@ -31,7 +33,7 @@ pub async fn deliver(service: &dyn Service, push: &Push) -> Outcome {
     let Some(call) = service.call(push) else { return Outcome::Sent(None) };
     match call.send(TIMEOUT).await {
         Ok(reply) => service.outcome(push, &reply),
-        Err(reason) => Outcome::Retry { after: None, reason },
+        Err(reason) => Outcome::retry(reason),
     }
 }
 

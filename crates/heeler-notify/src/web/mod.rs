@@ -15,15 +15,13 @@ pub use guard::{Guard, Unfit};
 pub use vapid::{Contact, VapidKey};
 
 use crate::http::{TIMEOUT, exchange};
-use crate::service::link;
+use crate::service::{TTL_SECONDS, link};
 use crate::text::{as_is, fit};
 use seal::Reader;
 
 /// With the link and the tag, these stay under the 3,993 bytes that every service takes.
 const TITLE_BYTES: usize = 250;
 const BODY_BYTES: usize = 2500;
-/// A device that is off for longer is not told.
-const TTL_SECONDS: u32 = 24 * 3600;
 
 pub struct WebPush {
     pub key: VapidKey,
@@ -44,7 +42,7 @@ impl WebPush {
     pub async fn deliver(&self, subscription: &Subscription, push: &Push) -> Outcome {
         self.send(subscription, push).await.unwrap_or_else(|unfit| match unfit {
             Unfit::Refused(why) => Outcome::Rejected(why.into()),
-            Unfit::Unresolved => retry("its name does not resolve".into()),
+            Unfit::Unresolved => Outcome::retry("its name does not resolve"),
         })
     }
 
@@ -68,13 +66,9 @@ impl WebPush {
         Ok(match exchange(builder.timeout(TIMEOUT), request).await {
             Ok(reply) if reply.status == StatusCode::NOT_FOUND => Outcome::Dead(reply.reason(None)),
             Ok(reply) => reply.outcome(None),
-            Err(reason) => retry(reason),
+            Err(reason) => Outcome::retry(reason),
         })
     }
-}
-
-fn retry(reason: String) -> Outcome {
-    Outcome::Retry { after: None, reason }
 }
 
 /// Replaces a message that is still on its way. Some services decode it, so it is whole base64.

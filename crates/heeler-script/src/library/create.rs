@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::script::Workflow;
 
-use super::Library;
+use super::{Library, project_root};
 use crate::source::read;
 
 /// The globals of a script, in TypeScript.
@@ -30,8 +30,8 @@ impl Library {
         if let Some(path) = self.saved().find(namesake) {
             return Err(taken(&path));
         }
-        let root = self.directory.ancestors().find(|folder| folder.join(".git").exists());
-        let folder = root.unwrap_or(&self.directory).join(".heeler/workflows");
+        let root = project_root(&self.directory);
+        let folder = root.join(".heeler/workflows");
         let path = folder.join(format!("{name}.js"));
         let write = || {
             fs::create_dir_all(&folder)?;

@@ -32,14 +32,19 @@ pub fn folders(place: &Place, leaf: &str) -> Vec<PathBuf> {
         value.map(|value| place.directory.join(value))
     };
     let home = variable("HOME");
-    let levels = place.directory.ancestors().position(|folder| folder.join(".git").exists());
-    let project = place.directory.ancestors().take(levels.unwrap_or(0) + 1);
+    let root = project_root(&place.directory);
+    let project = place.directory.ancestors().take_while(|folder| folder.starts_with(root));
     let project = project.flat_map(|folder| OWNERS.map(|owner| folder.join(owner)));
     let [heeler, claude] = OWNERS.map(|owner| Some(home.as_ref()?.join(owner)));
     let user = [heeler, variable("CLAUDE_CONFIG_DIR").or(claude)].into_iter().flatten();
     let mut seen = BTreeSet::new();
     let owners = project.chain(user).filter(|owner| seen.insert(owner.clone()));
     owners.map(|owner| owner.join(leaf)).collect()
+}
+
+/// That of the repository around the directory, or else the directory.
+fn project_root(directory: &Path) -> &Path {
+    directory.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(directory)
 }
 
 /// The workflows within reach of one command. Files are read anew at each call.

@@ -1,5 +1,5 @@
 use clap::Args;
-use heeler_core::apply::counted;
+use heeler_core::text::counted;
 use heeler_core::time::Millis;
 use heeler_core::upkeep::{Sweep, SweepView};
 

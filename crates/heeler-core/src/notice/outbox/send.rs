@@ -41,7 +41,7 @@ impl Outbox {
             Some(Ticket { to: to.clone(), number: flight.ticket })
         });
         for ticket in overdue.collect::<Vec<_>>() {
-            let outcome = Outcome::Retry { after: None, reason: "it did not answer".into() };
+            let outcome = Outcome::retry("it did not answer");
             self.settle(&ticket, outcome, now);
         }
     }

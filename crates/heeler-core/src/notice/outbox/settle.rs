@@ -10,8 +10,6 @@ use crate::time::Time;
 /// It doubles with each failure in a row.
 const FIRST_BACKOFF: Duration = Duration::from_secs(2);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(15);
-/// Of what a service may ask for.
-const LONGEST_WAIT: Duration = Duration::from_hours(24);
 const GIVE_UP_AFTER: Duration = Duration::from_hours(7 * 24);
 
 impl Outbox {
@@ -26,7 +24,7 @@ impl Outbox {
             }
             Outcome::Retry { after, reason } => {
                 let backoff = LONGEST_BACKOFF.min(FIRST_BACKOFF * (1 << lane.failures.min(16)));
-                let retry_at = now + after.unwrap_or_default().clamp(backoff, LONGEST_WAIT);
+                let retry_at = now + after.unwrap_or_default().max(backoff);
                 (lane.failures, lane.not_before) = (lane.failures + 1, retry_at);
                 flight.episodes.iter().for_each(|it| self.retry(*it, to, &reason, retry_at));
             }

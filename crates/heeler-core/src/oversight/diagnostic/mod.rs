@@ -26,7 +26,7 @@ pub(super) use purpose::{Call, Purpose};
 use super::Step;
 
 /// An error from a compiler, a test runner or a crash, without what differs from run to run.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub language: Option<Language>,
     pub place: Option<Place>,

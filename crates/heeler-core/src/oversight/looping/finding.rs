@@ -1,7 +1,5 @@
 //! What the detector tells, in words for a person.
 
-use serde::{Deserialize, Serialize};
-
 use super::rules::Proof;
 use crate::oversight::diagnostic::{self, Diagnostic};
 use crate::oversight::{Step, StepKind};
@@ -13,8 +11,7 @@ const LINE: usize = 200;
 const STEPS_SHOWN: usize = 5;
 const LINES_SHOWN: usize = 3;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Finding {
     Began(Loop),
     /// A success or a different failure came.
@@ -23,7 +20,7 @@ pub enum Finding {
 
 /// Its text has no control characters, but is not masked. It is only ever cut between words, so a
 /// secret in it is whole, and can still be found.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Loop {
     pub kind: LoopKind,
     /// Such as "Same Rust error 3x at src/db.rs:71".
@@ -34,8 +31,7 @@ pub struct Loop {
     pub output: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LoopKind {
     SameError,
     TimeOuts,
