@@ -122,7 +122,9 @@ impl Core {
         };
         let id = caller.map_or_else(|| self.begin_reported(workspace, session, name), Ok)?;
         facts.into_iter().for_each(|fact| self.observe(id, fact));
-        self.rules.jot(id).into_iter().for_each(|watch| watch.phase = phase.or(watch.phase));
+        if let Some(watch) = self.rules.jot(id) {
+            watch.phase = phase.or(watch.phase);
+        }
         Ok(())
     }
 

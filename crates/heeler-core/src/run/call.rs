@@ -63,7 +63,9 @@ impl Core {
             && run.counts.total >= run.plan.max_agents
             && !run.journal.contains_key(&key)
         {
-            run.script.iter_mut().for_each(|script| script.overflowed = true);
+            if let Some(script) = &mut run.script {
+                script.overflowed = true;
+            }
             self.may_admit = true;
             return;
         }

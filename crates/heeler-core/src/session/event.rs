@@ -154,7 +154,9 @@ impl Stay {
                 self.turn = Some(Turn { number: turns, text: text.clone(), interrupted_at: None });
             }
             Event::Interrupted => {
-                self.turn.iter_mut().for_each(|turn| turn.interrupted_at = Some(at))
+                if let Some(turn) = &mut self.turn {
+                    turn.interrupted_at = Some(at);
+                }
             }
             Event::Slept(gap) => self.clock.excuse((*gap).into()),
             Event::Suspended => self.suspended_at = Some(at),

@@ -107,7 +107,9 @@ impl Core {
             && !self.is_exec(id)
         {
             self.note(id, Note::Said("interrupted by heeler, as it makes no progress".into()));
-            nudge.into_iter().for_each(|nudge| self.send(id, nudge, Principal::System));
+            if let Some(nudge) = nudge {
+                self.send(id, nudge, Principal::System);
+            }
             self.interrupt(id);
         }
     }

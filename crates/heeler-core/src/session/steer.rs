@@ -78,7 +78,9 @@ impl Core {
         }
         self.note(id, Note::Said(format!("stopped by {by}")));
         self.note_cut_short(id);
-        awaited.into_iter().for_each(|request| self.skip_request(request));
+        if let Some(request) = awaited {
+            self.skip_request(request);
+        }
         self.close(id, Ending::Stopped);
         if id.request().is_none() {
             self.stop_sessions_and_children(id.owner());

@@ -78,7 +78,9 @@ impl Core {
 
     pub(super) fn vacate(&mut self, id: SessionId, vacancy: Option<Vacancy>) {
         self.record_worktrees(id.owner(), Event::Vacated(id, vacancy));
-        id.request().into_iter().for_each(|request| self.settle_concluded(request));
+        if let Some(request) = id.request() {
+            self.settle_concluded(request);
+        }
     }
 
     pub(crate) fn give_task(&mut self, owner: Owner, task: Task) {
@@ -151,7 +153,9 @@ impl Core {
                 let cause = format!("its changes stay in {directory}: {refusal}");
                 self.tell_of_worktree(id, format!("cannot be committed, so {cause}"));
                 if self[id.owner()].is_done_with_directory(id) {
-                    id.request().into_iter().for_each(|it| self.overrule(it, cause.clone()));
+                    if let Some(it) = id.request() {
+                        self.overrule(it, cause.clone());
+                    }
                     self.vacate(id, None);
                 }
             }

@@ -66,7 +66,9 @@ impl Rules {
 
     pub(super) fn excuse_gauges(&mut self) {
         for subject in [Subject::Disk, Subject::Memory] {
-            self.gauges.jot(&subject).into_iter().for_each(|gauge| gauge.contradicted = None);
+            if let Some(gauge) = self.gauges.jot(&subject) {
+                gauge.contradicted = None;
+            }
         }
     }
 }

@@ -105,7 +105,9 @@ impl Rules {
 
     fn adjust_sessions(&mut self, now: Time, change: impl Fn(&mut Watch)) {
         for id in self.sessions.keys().copied().collect::<Vec<_>>() {
-            self.sessions.jot(&id).into_iter().for_each(&change);
+            if let Some(watch) = self.sessions.jot(&id) {
+                change(watch);
+            }
             self.wind(id, now);
         }
     }

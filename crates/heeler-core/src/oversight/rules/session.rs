@@ -96,13 +96,17 @@ impl Rules {
                 watch.blocked = true;
                 let notice = wants.map(|wants| watch.blocked(id, &wants));
                 self.note_activity(id, now);
-                notice.into_iter().for_each(|notice| self.raise(notice));
+                if let Some(notice) = notice {
+                    self.raise(notice);
+                }
             }
             Fact::Unblocked => self.unblock(id),
             Fact::Died(cause) => {
                 let notice = watch.run().is_none().then(|| watch.died(id, &cause));
                 self.forget(id, now);
-                notice.into_iter().for_each(|notice| self.raise(notice));
+                if let Some(notice) = notice {
+                    self.raise(notice);
+                }
             }
             Fact::Ended if matches!(watch.stage, Stage::Over(_)) => {
                 watch.gone = true;
@@ -141,7 +145,9 @@ impl Rules {
         if was_stuck {
             self.end(Subject::Session(id), Category::Stuck);
         }
-        run.into_iter().for_each(|run| self.note_progress(run, now));
+        if let Some(run) = run {
+            self.note_progress(run, now);
+        }
     }
 
     fn unblock(&mut self, id: SessionId) {
@@ -171,10 +177,9 @@ impl Rules {
                 let notice = watch.looping(id, &found);
                 if self.remedy(id, self.tuning.on_looping, notice) == Remedy::Nudge {
                     // It takes a whole new loop to show that the nudge did not help.
-                    self.sessions
-                        .jot(&id)
-                        .into_iter()
-                        .for_each(|it| it.detector = Detector::default());
+                    if let Some(it) = self.sessions.jot(&id) {
+                        it.detector = Detector::default();
+                    }
                 }
             }
         }

@@ -78,7 +78,9 @@ impl Rules {
         if let Some(deadline) = overdue.into_iter().chain(expiry(watch)).min() {
             self.timers.hasten(Due::Session(id), deadline);
         }
-        run.into_iter().for_each(|run| self.note_member(run, id, Some(at_work), now));
+        if let Some(run) = run {
+            self.note_member(run, id, Some(at_work), now);
+        }
     }
 
     fn silence_left(&self, watch: &Watch, now: Time) -> Option<Duration> {
@@ -104,7 +106,9 @@ impl Rules {
             Some(Duration::ZERO) if watch.silence_is_stored => self.tell_stuck(id, now),
             Some(Duration::ZERO) => {
                 self.sessions.save(&id);
-                self.sessions.jot(&id).into_iter().for_each(|it| it.silence_is_stored = true);
+                if let Some(it) = self.sessions.jot(&id) {
+                    it.silence_is_stored = true;
+                }
             }
             _ if expiry(watch).is_some_and(|expiry| expiry <= now) => self.forget(id, now),
             _ => {}
@@ -139,7 +143,9 @@ impl Rules {
             self.forget(id, now);
         }
         self.leave(&Subject::Session(id));
-        notice.into_iter().for_each(|notice| self.raise(notice));
+        if let Some(notice) = notice {
+            self.raise(notice);
+        }
     }
 
     pub fn begin_run(&mut self, run: RunId) {
@@ -240,7 +246,9 @@ impl Rules {
         let done: Vec<_> = untold.iter().map(|id| self.act(*id, wanted, &notice)).collect();
         if done.contains(&Remedy::Nudge) {
             for id in untold {
-                self.sessions.jot(&id).into_iter().for_each(|it| it.silence = Stopwatch::default());
+                if let Some(it) = self.sessions.jot(&id) {
+                    it.silence = Stopwatch::default();
+                }
                 self.wind(id, now);
             }
             return self.note_progress(run, now);
