@@ -3,7 +3,6 @@
 mod check;
 #[cfg(test)]
 mod fuzz;
-mod confine;
 mod guest;
 mod like;
 mod paths;
