@@ -41,7 +41,7 @@ pub struct Program {
     /// `None` is `undefined`.
     pub args: Option<Json>,
     /// What `budget` reads before anything has settled.
-    pub budget: Reading,
+    pub budget: BudgetView,
     /// The most entries of one `parallel` or `pipeline`.
     pub max_entries: u32,
     /// A digest of each agent file, so that editing one changes the keys of its requests.
@@ -50,7 +50,7 @@ pub struct Program {
 
 /// What a script's `budget` shows.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct BudgetView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<u64>,
     pub spent: u64,
@@ -183,5 +183,5 @@ pub struct Settlement {
     /// What later calls build on, if the request was isolated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub head: Option<Head>,
-    pub budget: Reading,
+    pub budget: BudgetView,
 }

@@ -40,7 +40,7 @@ use crate::budget::Spend;
 use crate::id::{AskId, Owner, RequestId, RunId};
 use crate::json::{self, Json};
 use crate::oversight::looping::Detector;
-use crate::script::{Items, Key, Reading, Settlement, Workflow};
+use crate::script::{BudgetView, Items, Key, Settlement, Workflow};
 use crate::time::{Stopwatch, Time};
 use crate::upkeep::Unfinished;
 use crate::usage::Caps;
@@ -266,7 +266,7 @@ impl Core {
     /// The next settlement of a run, with what its script's `budget` reads from then on.
     fn settlement(&self, run: RunId, key: Key, outcome: Result<Json, String>) -> Settlement {
         let work = &self[Owner::Run(run)];
-        let budget = Reading { total: work.charter.caps.tokens, spent: work.spent.tokens };
+        let budget = BudgetView { total: work.charter.caps.tokens, spent: work.spent.tokens };
         Settlement {
             key,
             order: self[run].settlements + 1,

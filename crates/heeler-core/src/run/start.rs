@@ -14,7 +14,7 @@ use crate::digest::Digest;
 use crate::id::{Owner, RequestId, RunId};
 use crate::json::Json;
 use crate::refusal::{Code, Refusal};
-use crate::script::{Program, Reading, Workflow};
+use crate::script::{BudgetView, Program, Workflow};
 use crate::timer::Timer;
 use crate::usage::Caps;
 use crate::work::{self, Charter};
@@ -213,7 +213,7 @@ impl Core {
         let program = Box::new(Program {
             workflow: plan.workflow.clone(),
             args: plan.args.clone(),
-            budget: Reading { total: plan.first_token_cap, spent: 0 },
+            budget: BudgetView { total: plan.first_token_cap, spent: 0 },
             max_entries: if plan.max_agents > DEFAULT_MAX_AGENTS {
                 LIFTED_MAX_ENTRIES
             } else {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use heeler_core::digest::Digest;
 use heeler_core::json::Json;
 use heeler_core::schema::Schema;
-use heeler_core::script::{AgentCall, Call, Items, Output, Program, Reading};
+use heeler_core::script::{AgentCall, BudgetView, Call, Items, Output, Program};
 use heeler_core::time::Millis;
 
 use super::calls::{CallId, Calls, Open};
@@ -47,7 +47,7 @@ struct Step {
 pub struct Host {
     pub calls: Calls,
     pub scopes: Scopes,
-    pub budget: Reading,
+    pub budget: BudgetView,
     /// The script and each that it has loaded, with its name in stack traces.
     pub codes: Vec<(String, Wrapped)>,
     meter: Rc<Meter>,

@@ -7,7 +7,7 @@ use std::thread;
 use heeler_core::json::Json;
 use heeler_core::schema::rehearse;
 use heeler_core::script::{
-    AgentCall, Call, Key, Output, Program, Reading, Settlement, WorkflowRef,
+    AgentCall, BudgetView, Call, Key, Output, Program, Settlement, WorkflowRef,
 };
 use heeler_script::{STACK_BYTES, Script, parse};
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub fn program(body: &str) -> Program {
     Program {
         workflow: parse("test.js", &format!("{META}\n{body}")).unwrap(),
         args: None,
-        budget: Reading { total: Some(100), spent: 0 },
+        budget: BudgetView { total: Some(100), spent: 0 },
         max_entries: 4096,
         agent_types: Default::default(),
     }
@@ -99,7 +99,7 @@ impl Pass {
             self.paid.push(call.prompt.to_string());
         }
         let order = self.journal.len() as u64 + 1;
-        let budget = Reading { total: Some(100), spent: order * 10 };
+        let budget = BudgetView { total: Some(100), spent: order * 10 };
         let settlement = Settlement { head: None, key, order, outcome, wrote, budget };
         self.journal.push(settlement.clone());
         settlement
