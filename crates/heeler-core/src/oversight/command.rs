@@ -25,8 +25,8 @@ impl Core {
         let ends_turn = matches!(fact, Fact::TurnEnded(_));
         self.rules.observe(session, fact, self.now);
         // Its ending may be told by a later daemon, which no longer has its environment.
-        if let Some(watch) = self.rules.jot(session).filter(|_| ends_turn) {
-            watch.mask(self.outbox.secrets());
+        if let Some(dossier) = self.rules.jot(session).filter(|_| ends_turn) {
+            dossier.mask(self.outbox.secrets());
         }
     }
 

@@ -122,8 +122,8 @@ impl Core {
         };
         let id = caller.map_or_else(|| self.begin_reported(workspace, session, name), Ok)?;
         facts.into_iter().for_each(|fact| self.observe(id, fact));
-        if let Some(watch) = self.rules.jot(id) {
-            watch.phase = phase.or(watch.phase);
+        if let Some(dossier) = self.rules.jot(id) {
+            dossier.phase = phase.or(dossier.phase);
         }
         Ok(())
     }
@@ -174,11 +174,11 @@ impl Core {
 
     pub fn reported_sessions(&self) -> impl Iterator<Item = SessionView> {
         let all = self.rules.sessions();
-        all.filter(|(_, it)| it.identity.tie == Tie::Reported && !it.gone).map(|(id, watch)| {
-            let phase = Some(watch.phase.unwrap_or(Phase::Idle));
+        all.filter(|(_, it)| it.identity.tie == Tie::Reported && !it.gone).map(|(id, dossier)| {
+            let phase = Some(dossier.phase.unwrap_or(Phase::Idle));
             SessionView {
                 id,
-                name: watch.identity.name.clone(),
+                name: dossier.identity.name.clone(),
                 agent: "reported".into(),
                 runner: None,
                 status: Status::Running,
@@ -186,7 +186,7 @@ impl Core {
                 group: Group::of(Status::Running, phase),
                 interactive: false,
                 run: None,
-                directory: watch.identity.workspace.clone(),
+                directory: dossier.identity.workspace.clone(),
                 model: None,
                 vendor_id: None,
                 vendor_command: None,
@@ -194,8 +194,8 @@ impl Core {
                 error: None,
                 last_message: None,
                 starter: Principal::Unknown,
-                started_at: watch.began_at,
-                active_at: watch.active_at,
+                started_at: dossier.began_at,
+                active_at: dossier.active_at,
             }
         })
     }

@@ -59,10 +59,10 @@ impl Core {
     /// come, so after a restart each report counts once.
     pub(super) fn is_news(&mut self, report: &Report) -> bool {
         let place = Some((report.attempt.number, report.position));
-        let watch = self.rules.jot(report.attempt.session);
-        watch.is_some_and(|watch| {
-            watch.heard = watch.heard.max(place);
-            watch.heard_before < place
+        let dossier = self.rules.jot(report.attempt.session);
+        dossier.is_some_and(|dossier| {
+            dossier.heard = dossier.heard.max(place);
+            dossier.heard_before < place
         })
     }
 

@@ -3,11 +3,11 @@
 //! The daemon's core and a replay drive them alike: tell them things, wake them at
 //! [`Rules::next_deadline`], and take their directives.
 
+mod dossier;
 mod machine;
 mod pull_request;
 mod session;
 mod silence;
-mod watch;
 mod wording;
 mod workspace;
 
@@ -15,8 +15,8 @@ use std::mem;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(super) use dossier::Dossier;
 pub use machine::LOW_DISK;
-pub(super) use watch::Watch;
 pub(super) use workspace::Driver;
 
 use super::{Reading, Tuning};
@@ -33,7 +33,7 @@ pub(crate) struct Rules {
     tuning: Tuning,
     /// Of the least patient recipient.
     fewest_minutes: Option<StuckMinutes>,
-    sessions: Table<SessionId, Watch>,
+    sessions: Table<SessionId, Dossier>,
     runs: Table<RunId, silence::Pace>,
     workspaces: Table<PathBuf, workspace::Workspace>,
     drivers: Table<String, Driver>,
@@ -84,10 +84,10 @@ impl Rules {
     pub fn resume(&mut self, now: Time) {
         self.caught_up_at = now + CATCH_UP;
         self.resume_runs();
-        self.adjust_sessions(now, |watch| {
-            watch.heard_before = watch.heard;
-            if watch.is_at_work() && !watch.silence_is_stored {
-                watch.silence = Default::default();
+        self.adjust_sessions(now, |dossier| {
+            dossier.heard_before = dossier.heard;
+            if dossier.is_at_work() && !dossier.silence_is_stored {
+                dossier.silence = Default::default();
             }
         });
     }
@@ -97,16 +97,16 @@ impl Rules {
         self.excuse_runs(slept);
         self.excuse_gauges();
         self.sessions.save_all();
-        self.adjust_sessions(now, |watch| {
-            watch.silence.excuse(slept);
-            watch.turn.excuse(slept);
+        self.adjust_sessions(now, |dossier| {
+            dossier.silence.excuse(slept);
+            dossier.turn.excuse(slept);
         });
     }
 
-    fn adjust_sessions(&mut self, now: Time, change: impl Fn(&mut Watch)) {
+    fn adjust_sessions(&mut self, now: Time, change: impl Fn(&mut Dossier)) {
         for id in self.sessions.keys().copied().collect::<Vec<_>>() {
-            if let Some(watch) = self.sessions.jot(&id) {
-                change(watch);
+            if let Some(dossier) = self.sessions.jot(&id) {
+                change(dossier);
             }
             self.wind(id, now);
         }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::watch::Stage;
-use super::{Due, Rules, Watch, wording};
+use super::dossier::Stage;
+use super::{Dossier, Due, Rules, wording};
 use crate::id::{RunId, SessionId};
 use crate::notice::{Audience, Category, Notice, Subject};
 use crate::oversight::diagnostic::Verdict;
@@ -69,13 +69,13 @@ impl Rules {
 
     /// Brings a session's clocks and its timer into line with its state.
     pub(super) fn wind(&mut self, id: SessionId, now: Time) {
-        let Some(watch) = self.sessions.jot(&id) else { return };
-        let (at_work, run) = (watch.is_at_work(), watch.run());
-        watch.silence.set_running(at_work || watch.is_settling(), now);
-        watch.turn.set_running(watch.is_mid_work(), now);
-        let watch = &self.sessions[&id];
-        let overdue = self.silence_left(watch, now).map(|left| now + left);
-        if let Some(deadline) = overdue.into_iter().chain(expiry(watch)).min() {
+        let Some(dossier) = self.sessions.jot(&id) else { return };
+        let (at_work, run) = (dossier.is_at_work(), dossier.run());
+        dossier.silence.set_running(at_work || dossier.is_settling(), now);
+        dossier.turn.set_running(dossier.is_mid_work(), now);
+        let dossier = &self.sessions[&id];
+        let overdue = self.silence_left(dossier, now).map(|left| now + left);
+        if let Some(deadline) = overdue.into_iter().chain(expiry(dossier)).min() {
             self.timers.hasten(Due::Session(id), deadline);
         }
         if let Some(run) = run {
@@ -83,63 +83,63 @@ impl Rules {
         }
     }
 
-    fn silence_left(&self, watch: &Watch, now: Time) -> Option<Duration> {
+    fn silence_left(&self, dossier: &Dossier, now: Time) -> Option<Duration> {
         let is_covered =
-            || watch.run().and_then(|it| self.runs.get(&it)).is_some_and(|it| it.stalled);
-        let silence = watch.silence.read(now);
-        if watch.is_settling() {
-            Some(if watch.wound_up {
+            || dossier.run().and_then(|it| self.runs.get(&it)).is_some_and(|it| it.stalled);
+        let silence = dossier.silence.read(now);
+        if dossier.is_settling() {
+            Some(if dossier.wound_up {
                 Duration::ZERO
             } else {
                 self.left_of(QUIET, silence, true, now)
             })
         } else {
-            (watch.is_at_work() && !watch.stuck && !is_covered())
-                .then(|| self.left_of(self.stuck_after(), silence, watch.silence_is_stored, now))
+            (dossier.is_at_work() && !dossier.stuck && !is_covered())
+                .then(|| self.left_of(self.stuck_after(), silence, dossier.silence_is_stored, now))
         }
     }
 
     pub(super) fn check_session(&mut self, id: SessionId, now: Time) {
-        let Some(watch) = self.sessions.get(&id) else { return };
-        match self.silence_left(watch, now) {
-            Some(Duration::ZERO) if watch.is_settling() => self.tell_ending(id, now),
-            Some(Duration::ZERO) if watch.silence_is_stored => self.tell_stuck(id, now),
+        let Some(dossier) = self.sessions.get(&id) else { return };
+        match self.silence_left(dossier, now) {
+            Some(Duration::ZERO) if dossier.is_settling() => self.tell_ending(id, now),
+            Some(Duration::ZERO) if dossier.silence_is_stored => self.tell_stuck(id, now),
             Some(Duration::ZERO) => {
                 self.sessions.save(&id);
                 if let Some(it) = self.sessions.jot(&id) {
                     it.silence_is_stored = true;
                 }
             }
-            _ if expiry(watch).is_some_and(|expiry| expiry <= now) => self.forget(id, now),
+            _ if expiry(dossier).is_some_and(|expiry| expiry <= now) => self.forget(id, now),
             _ => {}
         }
         self.wind(id, now);
     }
 
     fn tell_stuck(&mut self, id: SessionId, now: Time) {
-        let watch = &self.sessions[&id];
-        let silence = watch.silence.read(now);
+        let dossier = &self.sessions[&id];
+        let silence = dossier.silence.read(now);
         let audience = patient(silence, self.tuning.stuck_minutes.into(), now);
-        let notice = Notice { audience, ..watch.stuck(id, silence) };
+        let notice = Notice { audience, ..dossier.stuck(id, silence) };
         let done = self.remedy(id, self.tuning.on_stuck, notice);
         self.sessions.save(&id);
         match self.sessions.jot(&id) {
-            Some(watch) if done == Remedy::Nudge => watch.silence = Stopwatch::default(),
-            Some(watch) => watch.stuck = true,
+            Some(dossier) if done == Remedy::Nudge => dossier.silence = Stopwatch::default(),
+            Some(dossier) => dossier.stuck = true,
             None => {}
         }
     }
 
     pub(super) fn tell_ending(&mut self, id: SessionId, now: Time) {
         self.sessions.save(&id);
-        let Some(watch) = self.sessions.jot(&id) else { return };
-        let Stage::Over(message) = mem::replace(&mut watch.stage, Stage::Idle) else { return };
-        let notice = if watch.check.as_ref().is_some_and(|check| check.verdict == Verdict::Red) {
-            Some(watch.ended_red(id, message))
+        let Some(dossier) = self.sessions.jot(&id) else { return };
+        let Stage::Over(message) = mem::replace(&mut dossier.stage, Stage::Idle) else { return };
+        let notice = if dossier.check.as_ref().is_some_and(|check| check.verdict == Verdict::Red) {
+            Some(dossier.ended_red(id, message))
         } else {
-            (watch.turn.read(now) > SHORT_TURN).then(|| watch.finished(id, message))
+            (dossier.turn.read(now) > SHORT_TURN).then(|| dossier.finished(id, message))
         };
-        if watch.gone {
+        if dossier.gone {
             self.forget(id, now);
         }
         self.leave(&Subject::Session(id));
@@ -278,6 +278,6 @@ fn patient(silence: Duration, usual: Duration, now: Time) -> Audience {
     Audience::Patient { since: now - silence, usual: usual.into() }
 }
 
-fn expiry(watch: &Watch) -> Option<Time> {
-    (watch.identity.tie == Tie::Reported).then(|| watch.active_at + FORGET_REPORTED)
+fn expiry(dossier: &Dossier) -> Option<Time> {
+    (dossier.identity.tie == Tie::Reported).then(|| dossier.active_at + FORGET_REPORTED)
 }

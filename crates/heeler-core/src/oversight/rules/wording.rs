@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Watch;
+use super::Dossier;
 use crate::id::{RunId, SessionId};
 use crate::notice::{Category, Notice, Subject};
 use crate::oversight::diagnostic::Verdict;
@@ -13,7 +13,7 @@ pub const INTERRUPTED: &str = "heeler has interrupted it.";
 const LINE_BYTES: usize = 200;
 const MESSAGE_BYTES: usize = 500;
 
-impl Watch {
+impl Dossier {
     pub(super) fn blocked(&self, id: SessionId, wants: &str) -> Notice {
         self.notice(id, Category::Ask, "needs you", [Some(wants.into())]).opened()
     }

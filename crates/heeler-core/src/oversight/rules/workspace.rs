@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Rules;
-use super::watch::Stage;
+use super::dossier::Stage;
 use crate::notice::{Audience, Category, Client, Notice, Subject};
 use crate::time::Time;
 
@@ -68,8 +68,8 @@ impl Rules {
         for id in inside.map(|(id, _)| id).collect::<Vec<_>>() {
             self.sessions.save(&id);
             match self.sessions.jot(&id) {
-                Some(watch) if watch.is_settling() => self.tell_ending(id, now),
-                Some(watch) => watch.wound_up = watch.stage != Stage::Idle,
+                Some(dossier) if dossier.is_settling() => self.tell_ending(id, now),
+                Some(dossier) => dossier.wound_up = dossier.stage != Stage::Idle,
                 None => {}
             }
         }

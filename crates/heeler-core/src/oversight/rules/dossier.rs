@@ -13,7 +13,7 @@ use crate::text::Secrets;
 use crate::time::{Stopwatch, Time};
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Watch {
+pub struct Dossier {
     pub identity: Identity,
     pub began_at: Time,
     pub active_at: Time,
@@ -61,7 +61,7 @@ pub(super) struct Check {
     pub error: Option<String>,
 }
 
-impl Watch {
+impl Dossier {
     pub(super) fn new(identity: Identity, now: Time) -> Self {
         Self {
             identity,
