@@ -9,7 +9,7 @@ use crate::agent::{Attempt, Report};
 use crate::api::Steer;
 use crate::apply::Change;
 use crate::ask::Verdict;
-use crate::authority::{Deed, Link, LinkUse, Principal, TokenView};
+use crate::authority::{Deed, Entry, Link, Principal, TokenView};
 use crate::digest::Digest;
 use crate::id::{AskId, Owner, RuleId, RunId, SessionId, TokenId};
 use crate::json::Json;
@@ -61,7 +61,7 @@ pub enum Command {
     /// A person is at a screen.
     Attend,
     OfferLink(Link),
-    Enter(LinkUse),
+    Enter(Entry),
     Trust {
         directory: PathBuf,
         trusted: bool,
@@ -228,7 +228,7 @@ impl Core {
             }
             Command::Attend => self.outbox.attend(self.settings.push_wait, self.now),
             Command::OfferLink(link) => self.administer(machine::Event::LinkOffered(link), by),
-            Command::Enter(used) => self.enter(used, by)?,
+            Command::Enter(entry) => self.enter(entry, by)?,
             Command::Trust { directory, trusted } => {
                 self.administer(machine::Event::Trusted { directory, trusted }, by);
             }

@@ -23,7 +23,7 @@ pub use pattern::check_pattern;
 pub use policy::{Ground, Mode, Policy, Ruling};
 pub use principal::{Authority, Principal, TokenScope};
 pub(crate) use token::Tokens;
-pub use token::{LINK_LASTS, Link, LinkKind, LinkUse, TokenView};
+pub use token::{Entry, LINK_LASTS, Link, LinkKind, TokenView};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

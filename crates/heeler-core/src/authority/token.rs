@@ -51,7 +51,7 @@ pub struct Link {
 
 /// A link's use, with the token that its browser is about to get.
 #[derive(Debug, Clone)]
-pub struct LinkUse {
+pub struct Entry {
     pub link: Digest,
     /// That of the token which the browser had, if any, so that it stays one device.
     pub token: TokenId,
@@ -115,23 +115,23 @@ impl Core {
         self.settings.approvals.limit(token.link, token.scope)
     }
 
-    pub(crate) fn enter(&mut self, used: LinkUse, by: Principal) -> Result<(), Refusal> {
-        let link = self.machine.tokens.links.get(&used.link).filter(|it| it.expires_at > self.now);
+    pub(crate) fn enter(&mut self, entry: Entry, by: Principal) -> Result<(), Refusal> {
+        let link = self.machine.tokens.links.get(&entry.link).filter(|it| it.expires_at > self.now);
         let link = link.cloned().ok_or_else(|| {
             Code::Forbidden
                 .because("this link has been used, or has expired")
                 .hint("get a new one from `heeler open` or `heeler pair`")
         })?;
         let token = TokenView {
-            id: used.token,
-            name: link.name.unwrap_or(used.browser),
+            id: entry.token,
+            name: link.name.unwrap_or(entry.browser),
             scope: link.scope,
             created_at: self.now,
             link: Some(link.kind),
         };
         self.administer(machine::Event::LinkUsed(link.hash), by);
-        self.administer(machine::Event::TokenCreated { token, hash: used.hash }, by);
-        self.effect(Effect::Disconnect(used.token));
+        self.administer(machine::Event::TokenCreated { token, hash: entry.hash }, by);
+        self.effect(Effect::Disconnect(entry.token));
         Ok(())
     }
 }
@@ -156,7 +156,7 @@ mod tests {
     fn enter(core: &mut Core, secret: &str, at: Time) -> Principal {
         let (link, cookie) = (Digest::of_bytes(secret), format!("cookie of {secret}"));
         let (token, hash) = (TokenId(Stem::new(link.0[0].into())), Digest::of_bytes(&cookie));
-        let entry = LinkUse { link, token, hash, browser: String::new() };
+        let entry = Entry { link, token, hash, browser: String::new() };
         core.handle(Command::Enter(entry), Principal::Unknown, at).ok();
         core.bearer(&cookie)
     }

@@ -2,7 +2,7 @@ use heeler_testkit::fuzz;
 
 use super::tests::REAL;
 use super::*;
-use crate::oversight::looping::Detector;
+use crate::oversight::looping::{Detector, Thresholds};
 use crate::text;
 
 const COMMANDS: [&str; 4] = [
@@ -31,7 +31,7 @@ fn a_detector_takes_any_step_and_can_be_stored() {
         });
         let mut detector = Detector::default();
         for _ in 0..6 {
-            detector.observe(mutator.pick(&steps));
+            detector.observe(&Thresholds::default(), mutator.pick(&steps));
         }
         let stored = serde_json::to_string(&detector).unwrap();
         assert!(stored.len() < 40_000);

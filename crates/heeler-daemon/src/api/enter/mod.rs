@@ -9,7 +9,7 @@ use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use heeler_core::api::{CreateLink, NewLink, UseLink};
-use heeler_core::authority::{LINK_LASTS, Link, LinkUse, Principal};
+use heeler_core::authority::{Entry, LINK_LASTS, Link, Principal};
 use heeler_core::command::Command;
 use heeler_core::digest::Digest;
 use heeler_core::refusal::Refusal;
@@ -71,13 +71,13 @@ async fn use_link(
     let UseLink { secret } = parse(body)?;
     let by = daemon.holder_of(daemon.token_in_cookie(&headers)).await?;
     let token = new_secret()?;
-    let used = LinkUse {
+    let entry = Entry {
         link: Digest::of_bytes(secret),
         token: by.token().map_or_else(new_token_id, Ok)?,
         hash: Digest::of_bytes(&token),
         browser: browser_name(text(&headers, header::USER_AGENT).unwrap_or_default()),
     };
-    daemon.mailbox.command(by, Command::Enter(used)).await?;
+    daemon.mailbox.command(by, Command::Enter(entry)).await?;
     Ok(([(header::SET_COOKIE, daemon.cookie_for(token, &headers))], Json(())))
 }
 
