@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use heeler_agents::{Pool, until_removed};
 use heeler_core::refusal::{Code, Refusal};
-use heeler_home::{Home, SocketPath};
+use heeler_home::{DaemonLock, Home, SocketPath};
 use heeler_store::Store;
 use rustix::process::Signal;
 use tokio::net::UnixListener;
@@ -35,8 +35,7 @@ pub fn serve(home: Home) -> Result<(), Refusal> {
     }
     // A closed terminal must not end it. This fails only where it leads a session already.
     rustix::process::setsid().ok();
-    let Some(_lock) =
-        home.create().and_then(|()| home.lock()).map_err(|it| unusable(&home, &it))?
+    let Some(lock) = home.create().and_then(|()| home.lock()).map_err(|it| unusable(&home, &it))?
     else {
         return Ok(());
     };
@@ -45,12 +44,18 @@ pub fn serve(home: Home) -> Result<(), Refusal> {
     let store = Store::open(&home.store())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| unusable(&home, &error))?;
-    let served = runtime.block_on(run(&home, live, config, store));
+    let served = runtime.block_on(run(&home, &lock, live, config, store));
     runtime.shutdown_background();
     served
 }
 
-async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Result<(), Refusal> {
+async fn run(
+    home: &Home,
+    lock: &DaemonLock,
+    live: LiveConfig,
+    config: Config,
+    store: Store,
+) -> Result<(), Refusal> {
     let unusable = |error: io::Error| unusable(home, &error);
     // A limit on file size must fail a write, as a full disk does, and not end the daemon.
     drop(signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map_err(unusable)?);
@@ -99,12 +104,14 @@ async fn run(home: &Home, live: LiveConfig, config: Config, store: Store) -> Res
     tokio::spawn(probe::watch(daemon.clone()));
     tokio::spawn(daemon.clone().keep_cluster(outgoing));
     let server = tokio::spawn(api::serve(daemon.clone(), socket, network));
-    let holds_home = || home.last_daemon() == Some(std::process::id());
     tokio::select! {
         () = daemon.signals.exit.cancelled() => {}
-        () = until_removed(&home.state, holds_home) => daemon.pool.end_all().await,
+        () = until_removed(&home.state, || lock.is_in_place()) => daemon.pool.end_all().await,
     }
-    fs::remove_file(home.socket()).ok();
+    // Otherwise a socket that is there belongs to the daemon of a new home.
+    if lock.is_in_place() {
+        fs::remove_file(home.socket()).ok();
+    }
     tokio::time::timeout(FAREWELL, async { tokio::join!(server, daemon.cluster.flush()) })
         .await
         .ok();

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
@@ -11,7 +11,17 @@ use crate::Home;
 
 /// Released by the system when the daemon ends, however it ends.
 pub struct DaemonLock {
-    _file: File,
+    file: File,
+    path: PathBuf,
+}
+
+impl DaemonLock {
+    /// False once the home has been deleted or moved, whatever has taken its place. It opens
+    /// nothing, so a want of descriptors cannot pass for that.
+    pub fn is_in_place(&self) -> bool {
+        let identity = |file: io::Result<fs::Metadata>| file.ok().map(|it| (it.dev(), it.ino()));
+        identity(self.path.metadata()) == identity(self.file.metadata())
+    }
 }
 
 impl Home {
@@ -27,7 +37,7 @@ impl Home {
             Ok(()) => {
                 // A fixed width overwrites in place, which works on a full disk too.
                 file.write_all_at(format!("{:10}", std::process::id()).as_bytes(), 0)?;
-                Ok(Some(DaemonLock { _file: file }))
+                Ok(Some(DaemonLock { file, path: self.lock_file() }))
             }
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),

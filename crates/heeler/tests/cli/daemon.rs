@@ -3,9 +3,10 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixListener;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Home, Running, eventually, id_of, is_alive};
+use crate::harness::{Home, Running, eventually, id_of, is_alive, signal};
 
 #[test]
 fn status_and_stop_start_nothing() {
@@ -65,6 +66,21 @@ fn a_run_outlives_its_daemon() {
     assert_eq!(run.stdout, "done\n");
     assert_eq!(run.stderr.matches("» before").count(), 2, "as it came, and in the card");
     assert_eq!(home.prompts().len(), 1);
+}
+
+#[test]
+fn the_daemon_of_a_deleted_home_leaves_the_next_one_alone() {
+    let home = Home::new();
+    home.heeler("runs").exits(0);
+    let old = home.daemon().unwrap();
+    signal(old, Signal::STOP);
+    std::fs::rename(home.files().state, home.path("deleted")).unwrap();
+    let started = home.heeler("runs");
+    let new = home.daemon();
+    signal(old, Signal::CONT);
+    started.exits(0);
+    eventually("the old daemon is gone", || !is_alive(old));
+    assert!(new.is_some() && home.daemon() == new);
 }
 
 #[test]
