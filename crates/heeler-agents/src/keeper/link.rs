@@ -38,11 +38,9 @@ impl Link {
     /// Starts a keeper, which starts the job only once this link is awaited.
     pub fn start(folder: Folder, owner: Owner, job: &Job) -> io::Result<Self> {
         File::create(folder.spool())?;
-        let socket = folder.socket()?;
         // Listening from before the keeper runs until it is gone, the socket tells if it lives.
-        let listener = net::UnixListener::bind(socket.path())?;
-        let stream = net::UnixStream::connect(socket.path())?;
-        stream.set_nonblocking(true)?;
+        let listener = net::UnixListener::bind(folder.socket()?.path())?;
+        let stream = connect(&folder)?;
 
         let mut command = tokio::process::Command::new(&job.heeler);
         command.arg("keeper").arg(folder.path()).current_dir("/");
@@ -52,7 +50,7 @@ impl Link {
         let tag = Tag { version: VERSION, owner, keeper, mark: Mark::new() };
         folder.write_tag(&tag)?;
 
-        let mut link = Self::new(folder, tag, Some(UnixStream::from_std(stream)?));
+        let mut link = Self::new(folder, tag, Some(stream));
         link.unsent.push(Kind::Job, 0, &serde_json::to_vec(job)?);
         Ok(link)
     }
@@ -68,8 +66,7 @@ impl Link {
             }
             Err(error) => return Err(error),
         };
-        let socket = folder.socket()?;
-        let stream = match UnixStream::connect(socket.path()).await {
+        let stream = match connect(&folder) {
             Ok(stream) => Some(stream).filter(|_| tag.version == VERSION),
             Err(error) if is_absent(&error) => None,
             Err(error) => return Err(error),
@@ -168,8 +165,15 @@ impl Link {
     }
 }
 
-/// Missing, cut short by a crash, or with nobody listening any more. A keeper that ends just as it
-/// is called resets the connection.
+/// Not awaited: hundreds of adoptions would each hold a second descriptor meanwhile. A keeper that
+/// ends just now fails the first read instead.
+fn connect(folder: &Folder) -> io::Result<UnixStream> {
+    let stream = net::UnixStream::connect(folder.socket()?.path())?;
+    stream.set_nonblocking(true)?;
+    UnixStream::from_std(stream)
+}
+
+/// Missing, cut short by a crash, or with nobody listening any more.
 fn is_absent(error: &io::Error) -> bool {
     use ErrorKind::*;
     matches!(
@@ -192,5 +196,36 @@ impl Write for Sink<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs;
+    use std::pin::pin;
+
+    use heeler_core::id::Stem;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_adoption_holds_only_its_socket_and_outlives_the_keeper() {
+        let root = tempfile::tempdir().unwrap();
+        let home = Home::at(&root.path().canonicalize().unwrap());
+        home.create().unwrap();
+        let owner = Owner::Session(Stem::new(1));
+        let folder = Folder::create(&home, owner).unwrap();
+        let keeper = os::Identity { pid: 0, start: 0 };
+        folder.write_tag(&Tag { version: VERSION, owner, keeper, mark: None }).unwrap();
+        let listener = net::UnixListener::bind(folder.socket().unwrap().path()).unwrap();
+
+        let mut adoption = pin!(Link::adopt(&home, folder.clone()));
+        assert!(timeout(Duration::ZERO, &mut adoption).await.is_err());
+        let descriptors = fs::read_dir("/proc/self/fd").unwrap().flatten();
+        let mut held = descriptors.flat_map(|descriptor| fs::read_link(descriptor.path()));
+        assert_eq!(held.find(|path| path.starts_with(&home.state)), None);
+
+        drop(listener);
+        assert!(!adoption.await.unwrap().unwrap().is_alive());
     }
 }
