@@ -47,8 +47,7 @@ impl Interview {
 
     pub async fn with_codex(codex: &[String], environment: &Environment) -> io::Result<Self> {
         let mut interview = Self::start(&super::codex::server_command(codex), environment)?;
-        let client = json!({"name": "heeler", "version": env!("CARGO_PKG_VERSION")});
-        interview.call("initialize", json!({"clientInfo": client})).await?;
+        interview.call("initialize", json!({"clientInfo": rpc::client_info()})).await?;
         Ok(interview)
     }
 
@@ -56,7 +55,8 @@ impl Interview {
     pub async fn call(&mut self, method: &str, params: Value) -> io::Result<Value> {
         self.calls += 1;
         let request = rpc::request(self.calls, method, params);
-        self.input.write_all(format!("{request}\n").as_bytes()).await?;
+        // A program that has exited takes no input, and the reply says so better.
+        self.input.write_all(format!("{request}\n").as_bytes()).await.ok();
         timeout(PATIENCE, self.reply()).await?
     }
 
@@ -71,5 +71,20 @@ impl Interview {
             }
         }
         Err(io::Error::other("it exited without an answer"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_exit_reads_the_same_before_a_question_as_after_it() {
+        let words = ["/bin/sh", "-c", "read -r _"].map(String::from);
+        let mut interview = Interview::start(&words, &Environment::new()).unwrap();
+        for _ in 0..3 {
+            let error = interview.call("initialize", json!({})).await.unwrap_err();
+            assert_eq!(error.to_string(), "it exited without an answer");
+        }
     }
 }

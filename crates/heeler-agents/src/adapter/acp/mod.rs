@@ -69,7 +69,7 @@ pub(super) fn greeting() -> Value {
     json!({
         "protocolVersion": VERSION,
         "clientCapabilities": {"fs": files, "terminal": false},
-        "clientInfo": {"name": "heeler", "version": env!("CARGO_PKG_VERSION")},
+        "clientInfo": rpc::client_info(),
     })
 }
 

@@ -72,7 +72,7 @@ impl rpc::Protocol for Codex {
         // Each would only fill the spool: the whole of it comes in another message.
         let unwanted = ["item/commandExecution/outputDelta", "turn/diff/updated", "thread/started"];
         json!({
-            "clientInfo": {"name": "heeler", "version": env!("CARGO_PKG_VERSION")},
+            "clientInfo": rpc::client_info(),
             "capabilities": {"experimentalApi": true, "optOutNotificationMethods": unwanted},
         })
     }

@@ -47,6 +47,11 @@ pub fn read<'a, T: Deserialize<'a>>(value: &'a Value) -> Option<T> {
     T::deserialize(value).ok()
 }
 
+/// How heeler names itself in a greeting.
+pub fn client_info() -> Value {
+    json!({"name": "heeler", "version": env!("CARGO_PKG_VERSION")})
+}
+
 pub fn request(id: u64, method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 }

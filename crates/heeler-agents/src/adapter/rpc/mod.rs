@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use client::Client;
 pub use fault::{Fault, classify, login_advice, stopped_at_denial};
 pub use link::Link;
-pub use message::{read, request};
+pub use message::{client_info, read, request};
 
 use super::Outbox;
 
