@@ -152,11 +152,11 @@ impl World {
 
     fn consult(&self, owner: Owner, ask: AskView, or_deny: bool, core: &Core) {
         let command = core.settings().permission_tool.clone().unwrap_or_default();
-        let mailbox = self.daemon.mailbox.clone();
+        let (mailbox, log) = (self.daemon.mailbox.clone(), self.daemon.home.log());
         self.runtime.spawn(async move {
             let undecided = || Verdict::Deny(Some("the permission tool did not allow this".into()));
             if let Some(verdict) =
-                permission_tool::consult(&command, &ask).await.or(or_deny.then(undecided))
+                permission_tool::consult(&command, &ask, &log).await.or(or_deny.then(undecided))
             {
                 let decide = Command::Decide {
                     owner,
