@@ -8,9 +8,9 @@ use heeler_core::api::Environment;
 use heeler_core::authority::Conversation;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::text;
-use jsonc_parser::cst::CstRootNode;
 use serde_json::{Map, Value};
 
+use super::settings;
 use crate::hook::Vendor;
 
 const SERVER: &str = "heeler";
@@ -105,12 +105,27 @@ impl Registrar {
     }
 }
 
-/// opencode has no command for this. Comments and layout stay as they are.
+/// opencode has no command for this.
 fn remove_from_opencode(file: &Path) -> io::Result<()> {
-    let settings = CstRootNode::parse(&fs::read_to_string(file)?, &Default::default())
-        .map_err(io::Error::other)?;
-    let servers = settings.object_value().and_then(|it| it.object_value("mcp"));
-    let Some(entry) = servers.and_then(|it| it.get(SERVER)) else { return Ok(()) };
-    entry.remove();
-    fs::write(file, settings.to_string())
+    let old = fs::read_to_string(file)?;
+    let new = settings::edit(&old, |root| {
+        let servers = root.object_value().and_then(|it| it.object_value("mcp"));
+        servers.and_then(|it| it.get(SERVER)).into_iter().for_each(|entry| entry.remove());
+        Ok(())
+    })?;
+    if new == old { Ok(()) } else { settings::replace(file, &new) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn opencode_keeps_its_file_as_it_was_saved() {
+        let saved = |servers| format!("\u{feff}// mine\r\n{{\"mcp\": {{{servers}}}}}\r\n");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, saved(r#""other": {}, "heeler": {}"#)).unwrap();
+        remove_from_opencode(file.path()).unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), saved(r#""other": {}"#));
+    }
 }

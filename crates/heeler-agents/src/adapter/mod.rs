@@ -10,6 +10,7 @@ mod interview;
 mod limits;
 pub mod mcp;
 mod rpc;
+pub(crate) mod settings;
 mod shell;
 
 use std::path::Path;

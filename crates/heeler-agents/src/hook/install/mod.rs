@@ -1,18 +1,17 @@
 //! Putting heeler's hooks into the agents' own settings, and taking them out again.
 
-mod settings;
+mod events;
 mod trust;
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use heeler_core::api::Environment;
 use heeler_home::Home;
 use serde::Serialize;
-use tempfile::NamedTempFile;
 
 use super::Vendor;
+use crate::adapter::settings::replace;
 
 const PLUGIN: &str = include_str!("../plugin/heeler.js");
 const PLUGIN_COMMAND: &str = r#"["heeler", "hook", "opencode"]"#;
@@ -136,14 +135,14 @@ impl Target<'_> {
             Vendor::Opencode => {
                 Ok(PLUGIN.replace(PLUGIN_COMMAND, &serde_json::to_string(&self.words())?))
             }
-            vendor => settings::edit(text, vendor, Some(&self.command())),
+            vendor => events::set_hooks(text, vendor, Some(&self.command())),
         }
     }
 
     fn without_hooks(&self, text: &str) -> io::Result<String> {
         match self.vendor {
             Vendor::Opencode => Ok(String::new()),
-            vendor => settings::edit(text, vendor, None),
+            vendor => events::set_hooks(text, vendor, None),
         }
     }
 
@@ -182,15 +181,4 @@ impl Target<'_> {
             .map(|error| format!("{} is left as it was: {error}", file.display()));
         Standing { agent: self.vendor.name(), state: state.unwrap_or(State::Failed), file, note }
     }
-}
-
-/// In one step, behind any symbolic link, and with the permissions that the file has.
-pub fn replace(file: &Path, text: &str) -> io::Result<()> {
-    let file = file.canonicalize()?;
-    let mut new = NamedTempFile::new_in(file.parent().ok_or(io::ErrorKind::NotFound)?)?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(file.metadata()?.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(file)?;
-    Ok(())
 }

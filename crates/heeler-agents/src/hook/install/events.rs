@@ -1,14 +1,13 @@
-//! The `hooks` of an agent's settings file, edited so that all else stays as the user wrote it.
+//! The events that heeler hooks into, as the `hooks` of an agent's settings.
 
 use std::io;
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
 use jsonc_parser::json;
 
+use crate::adapter::settings;
 use crate::hook::Vendor;
 
-const BOM: &str = "\u{feff}";
 const PERMISSION: &str = "PermissionRequest";
 /// An ask may wait a day for its person.
 const PERMISSION_SECONDS: u32 = 24 * 60 * 60;
@@ -34,23 +33,25 @@ const GEMINI_EVENTS: [&str; 7] = [
 ];
 
 /// Afterwards the text has `command` once for each event, and no other hook of heeler's.
-pub fn edit(text: &str, vendor: Vendor, command: Option<&str>) -> io::Result<String> {
-    let (bom, json) = text.strip_prefix(BOM).map_or(("", text), |json| (BOM, json));
-    let root = CstRootNode::parse(json, &syntax()).map_err(|error| invalid(&error.to_string()))?;
+pub fn set_hooks(text: &str, vendor: Vendor, command: Option<&str>) -> io::Result<String> {
     let wanted = command.map_or(Vec::new(), |command| {
         events(vendor).into_iter().map(|event| (event, command)).collect()
     });
-    let present = root.object_value().map_or(Vec::new(), |it| keep_only(&it, vendor, &wanted));
-    for (event, command) in wanted.into_iter().filter(|(event, _)| !present.contains(event)) {
-        let settings =
-            root.object_value_or_create().ok_or_else(|| invalid("it holds no object"))?;
-        let groups =
-            settings.object_value_or_create("hooks").and_then(|it| it.array_value_or_create(event));
-        groups
-            .ok_or_else(|| invalid("its `hooks` have an unknown shape"))?
-            .append(group(event, command));
-    }
-    Ok(format!("{bom}{root}"))
+    settings::edit(text, |root| {
+        let present = root.object_value().map_or(Vec::new(), |it| keep_only(&it, vendor, &wanted));
+        for (event, command) in wanted.iter().filter(|(event, _)| !present.contains(event)) {
+            let object = root
+                .object_value_or_create()
+                .ok_or_else(|| io::Error::other("it holds no object"))?;
+            let groups = object
+                .object_value_or_create("hooks")
+                .and_then(|it| it.array_value_or_create(event));
+            groups
+                .ok_or_else(|| io::Error::other("its `hooks` have an unknown shape"))?
+                .append(group(event, command));
+        }
+        Ok(())
+    })
 }
 
 fn events(vendor: Vendor) -> Vec<&'static str> {
@@ -120,18 +121,4 @@ fn remove_where(groups: &CstArray, mut is_stale: impl FnMut(&str) -> bool) -> bo
 
 fn objects(array: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
     array.elements().into_iter().filter_map(|element| element.as_object())
-}
-
-/// JSON with comments and trailing commas. The parser would take more, which no agent does.
-fn syntax() -> ParseOptions {
-    ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    }
-}
-
-fn invalid(why: &str) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, why)
 }
