@@ -65,6 +65,13 @@ impl Home {
         self.config.join("config.toml")
     }
 
+    /// A link, as into a folder of dotfiles, stays a link.
+    pub fn write_config(&self, text: &str) -> io::Result<()> {
+        std::fs::create_dir_all(&self.config)?;
+        let path = self.config_file();
+        write_privately(&path.canonicalize().unwrap_or(path), text.as_bytes())
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.state.join("heeler.sock")
     }

@@ -66,7 +66,8 @@ fn hide(home: &Home, files: &Path) -> io::Result<()> {
     let config = home.config_file();
     if !config.exists() {
         fs::create_dir_all(&home.config)?;
-        fs::write(&config, "")?;
+        // The user may be saving it at this very moment.
+        fs::File::options().append(true).create(true).open(&config)?;
     }
     Ok(mount_bind(home.shield_sign(), config)?)
 }

@@ -111,7 +111,9 @@ impl Swap {
         if !touched.is_empty() {
             return remove(&self.folder).map(|()| touched);
         }
-        self.write_plan(&steps).map_err(cannot("write in", &self.folder))?;
+        let plan = serde_json::to_vec(&steps).expect("plans are JSON");
+        heeler_home::write_privately(&self.plan(), &plan)
+            .map_err(cannot("write in", &self.folder))?;
         Ok(Vec::new())
     }
 
@@ -122,14 +124,6 @@ impl Swap {
         }
         let mut entries = fs::read_dir(self.root.join(path)).into_iter().flatten().flatten();
         !found.is_dir() || entries.any(|it| self.is_blocked(&path.join(it.file_name()), leaving))
-    }
-
-    fn write_plan(&self, steps: &[Step]) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&serde_json::to_vec(steps)?)?;
-        file.as_file().sync_all()?;
-        file.persist(self.plan())?;
-        File::open(&self.folder)?.sync_all()
     }
 
     /// After an error the checkout is as it was, unless the error says otherwise.

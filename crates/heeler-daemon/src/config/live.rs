@@ -1,11 +1,8 @@
 //! The config file as the daemon last read it.
 
-use std::fs;
-use std::io;
-use std::mem;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fs, mem};
 
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
@@ -69,10 +66,8 @@ impl LiveConfig {
     ) -> Result<(), Refusal> {
         let _alone = self.held();
         let path = self.home.config_file();
-        // A link, as into a folder of dotfiles, stays a link.
-        let path = path.canonicalize().unwrap_or(path);
         let text = change(&super::file::text(&path)?)?;
-        replace(&path, &text).map_err(|error| {
+        self.home.write_config(&text).map_err(|error| {
             Code::Store
                 .because(format!("cannot write {}: {error}", path.display()))
                 .hint("check its folder's permissions and free space")
@@ -91,9 +86,4 @@ impl LiveConfig {
             changed: (file.ctime(), file.ctime_nsec()),
         })
     }
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    heeler_home::write_privately(path, text.as_bytes())
 }

@@ -2,7 +2,7 @@ use std::{fs, io};
 
 use clap::{Args, Subcommand};
 use heeler_agents::hook::Vendor;
-use heeler_agents::hook::install::{self, Installer, Standing, State};
+use heeler_agents::hook::install::{Installer, Standing, State};
 use heeler_core::api::ListTokens;
 use heeler_core::authority::TokenScope;
 
@@ -65,7 +65,10 @@ fn show(ui: &Ui, standings: &[Standing]) -> Result {
 
 async fn offer_device_approvals(ui: &Ui, client: &Client) -> Result {
     let file = client.home().config_file();
-    let config = fs::read_to_string(&file).unwrap_or_default();
+    let config = match fs::read_to_string(&file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        read => read.map_err(cannot(format!("read {}", file.display()), "save it as UTF-8"))?,
+    };
     let config = config.trim_start_matches('\u{feff}');
     if config.lines().any(|line| line.trim_start().starts_with("approvals")) {
         return Ok(());
@@ -82,12 +85,7 @@ async fn offer_device_approvals(ui: &Ui, client: &Client) -> Result {
         return ui.warn("Not set, as nothing could approve: first pair a device or create a token");
     }
     // A key that belongs to no table must come first.
-    let config = format!("approvals = \"device\"\n{config}");
-    let written = if file.exists() {
-        install::replace(&file, &config)
-    } else {
-        fs::create_dir_all(&client.home().config).and_then(|()| fs::write(&file, config))
-    };
+    let written = client.home().write_config(&format!("approvals = \"device\"\n{config}"));
     written.map_err(cannot(format!("write {}", file.display()), "add the line by hand"))?;
     ui.note(&format!("Set in {}", file.display()))
 }
