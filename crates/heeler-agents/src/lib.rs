@@ -11,5 +11,5 @@ mod surrogate;
 pub mod trace;
 pub mod worktree;
 
-pub use os::{Awake, free_memory, is_memory_critical, memory, until_removed};
+pub use os::{Awake, disk, free_memory, is_memory_critical, memory, until_removed};
 pub use pool::{Caller, Pool};

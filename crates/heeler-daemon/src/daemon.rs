@@ -120,6 +120,11 @@ impl Daemon {
         }
     }
 
+    /// Returns when a stream to this principal is to end: with the daemon, or with its token.
+    pub(crate) async fn dismissal(self, of: Principal) {
+        self.signals.exit.run_until_cancelled(self.revocation(of)).await;
+    }
+
     /// Returns when the principal's token is revoked; never, for one that has none.
     pub(crate) async fn revocation(&self, of: Principal) {
         if of.token().is_none() {

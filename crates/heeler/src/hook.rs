@@ -2,7 +2,7 @@
 //!
 //! Whatever goes wrong, it succeeds and prints nothing, and the agent goes on as without it.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use std::{env, panic, thread};
@@ -14,6 +14,7 @@ use heeler_core::session::watched::Sign;
 use heeler_home::Home;
 
 use crate::client::{self, Client};
+use crate::stdin;
 
 const LARGEST_PAYLOAD: u64 = 64 << 20;
 /// A daemon that cannot start is not tried for every event.
@@ -30,7 +31,8 @@ pub fn main() -> ExitCode {
 
 fn hook() -> Option<()> {
     let (vendor, home) = arguments()?;
-    let heard = Heard::of(vendor, &payload().ok()?, &home, client::environment())?;
+    let payload = stdin::head(LARGEST_PAYLOAD).ok()?;
+    let heard = Heard::of(vendor, &payload, &home, client::environment())?;
     if let Some(letter) = &heard.letter {
         let posted = letter.post(&home);
         summon(&home);
@@ -44,14 +46,6 @@ fn arguments() -> Option<(Vendor, Home)> {
     let words: Vec<_> = env::args_os().skip(2).collect();
     let [agent, _, config, _, state] = words.try_into().ok()?;
     Some((Vendor::named(agent.to_str()?)?, Home { config: config.into(), state: state.into() }))
-}
-
-/// Reads to the end in any case, so that the agent meets no closed pipe.
-fn payload() -> io::Result<Vec<u8>> {
-    let mut payload = Vec::new();
-    io::stdin().take(LARGEST_PAYLOAD).read_to_end(&mut payload)?;
-    io::copy(&mut io::stdin(), &mut io::sink())?;
-    Ok(payload)
 }
 
 /// Wakes the daemon, or starts one without waiting for it.

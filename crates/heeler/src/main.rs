@@ -11,6 +11,7 @@ mod hook;
 mod manual;
 mod mcp;
 mod service;
+mod stdin;
 mod top;
 mod ui;
 
@@ -25,11 +26,9 @@ fn main() -> ExitCode {
     // There is a keeper for each agent and a hook for each event, so they pay for no parser.
     match std::env::args_os().nth(1).as_ref().and_then(|word| word.to_str()) {
         Some("keeper") => return heeler_agents::keeper::main(),
+        Some("keeper-shell") => return heeler_agents::exec::main(),
         Some("hook") => return hook::main(),
         _ => {}
-    }
-    if std::env::args_os().nth(1).is_some_and(|word| word == "keeper-shell") {
-        return heeler_agents::exec::main();
     }
     let cli = Cli::parse();
     let ui = Ui::new(cli.json);

@@ -2,12 +2,12 @@
 
 use std::io;
 
-use heeler_core::agent::{Agent, Protocol};
+use heeler_core::agent::Agent;
 use heeler_core::api::Environment;
 use serde_json::{Value, json};
 
 use super::interview::{Interview, output_of};
-use super::{Dialect, acp, codex, rpc};
+use super::{acp, codex, rpc, vendor};
 use crate::hook::Vendor;
 
 const NOT_LOGGED_IN: &str = "not logged in";
@@ -38,13 +38,7 @@ pub enum Login {
 
 /// Fails if the program does not start, or does not speak its protocol.
 pub async fn examine(agent: &Agent, environment: &Environment) -> io::Result<Checkup> {
-    let vendor = match (agent.protocol, acp::dialect(agent)) {
-        (Protocol::Claude, _) => Some(Vendor::Claude),
-        (Protocol::Codex, _) => Some(Vendor::Codex),
-        (_, Dialect::Opencode) => Some(Vendor::Opencode),
-        (_, Dialect::Gemini) => Some(Vendor::Gemini),
-        _ => None,
-    };
+    let vendor = vendor(agent);
     let mut environment = environment.clone();
     // Else Gemini CLI is two processes, of which only the first would be ended.
     environment.insert("GEMINI_CLI_NO_RELAUNCH".into(), "true".into());

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Launch;
+use crate::worktree::checkout_root;
 
 /// The name of the launch's file that carries them.
 pub const FILE: &str = "instructions.md";
@@ -16,8 +17,8 @@ const MOST_BYTES: u64 = 1 << 20;
 ///
 /// It names no path, so that the worktrees of one repository give equal launches.
 pub fn gather(directory: &Path, names: &[&str]) -> String {
-    let depth = directory.ancestors().position(|folder| folder.join(".git").exists());
-    let folders: Vec<_> = directory.ancestors().take(depth.unwrap_or(0) + 1).collect();
+    let root = checkout_root(directory).unwrap_or(directory);
+    let folders: Vec<_> = directory.ancestors().take_while(|it| it.starts_with(root)).collect();
     let first_in = |folder: &Path| {
         let (name, text) = names.iter().find_map(|name| Some((name, read(folder, name)?)))?;
         Some(format!("Instructions from {name}:\n\n{text}\n\n"))

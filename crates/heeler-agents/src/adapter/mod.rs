@@ -22,6 +22,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use interview::Interview;
 
+use crate::hook::Vendor;
+
 /// How to start an agent's process. Attempts of one owner whose launches are equal may use the
 /// same process, as far as `reuse` allows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -102,6 +104,17 @@ impl Outbox {
 
     pub fn report(&mut self, attempt: Attempt, event: SessionEvent) {
         self.events.push((attempt, event));
+    }
+}
+
+/// `None` for an agent that heeler knows nothing of but its protocol.
+fn vendor(agent: &Agent) -> Option<Vendor> {
+    match (agent.protocol, acp::dialect(agent)) {
+        (Protocol::Claude, _) => Some(Vendor::Claude),
+        (Protocol::Codex, _) => Some(Vendor::Codex),
+        (_, Dialect::Opencode) => Some(Vendor::Opencode),
+        (_, Dialect::Gemini) => Some(Vendor::Gemini),
+        _ => None,
     }
 }
 

@@ -13,7 +13,6 @@ mod vendor;
 mod tests;
 
 use std::io;
-use std::path::Path;
 use std::time::SystemTime;
 
 use heeler_core::agent::{CallId, Decision};
@@ -59,14 +58,14 @@ impl Heard {
         let wait =
             (payload.waits(sign.as_ref())).then_some(AwaitDecision { session, call, while_away });
 
-        let workspace = payload.cwd.ancestors().find(|folder| folder.join(".git").exists());
+        let workspace = crate::worktree::checkout_root(&payload.cwd);
         let origin = Origin {
             agent: vendor.name().into(),
             vendor_id: payload.session_id.clone(),
             vendor_command: vendor.resume_command(&payload.session_id),
             model: payload.model.as_str().map(Into::into),
             directory: payload.cwd.clone(),
-            workspace: workspace.unwrap_or(Path::new(&payload.cwd)).into(),
+            workspace: workspace.unwrap_or(&payload.cwd).into(),
             process: agent.map(|agent| vendor.process(agent.identity, &environment)),
         };
         let letter = sign.map(|sign| Letter {

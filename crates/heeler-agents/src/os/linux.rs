@@ -22,7 +22,7 @@ pub(super) const STAY_AWAKE: [&str; 4] =
     ["systemd-inhibit", "--what=idle", "--who=heeler", "--why=Agents are at work"];
 pub(super) const FILE_CLOCK: ClockId = ClockId::RealtimeCoarse;
 
-pub fn process(pid: u32) -> Option<Process> {
+pub(crate) fn process(pid: u32) -> Option<Process> {
     let mut stat = [0; 1024];
     let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
     let stat = String::from_utf8_lossy(&stat[..length]);
@@ -35,7 +35,7 @@ pub fn process(pid: u32) -> Option<Process> {
     Some(Process { identity: Identity { pid, start }, parent, group, session, is_zombie })
 }
 
-pub fn processes() -> Vec<Process> {
+pub(crate) fn processes() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
@@ -98,7 +98,7 @@ pub fn peer(stream: &UnixStream) -> Option<u32> {
 }
 
 /// For a fifth of the last ten seconds, every busy task has waited for memory.
-pub fn memory_pressure_is_critical() -> Option<bool> {
+pub fn is_memory_critical() -> Option<bool> {
     Some(stalled_percent(&fs::read_to_string("/proc/pressure/memory").ok()?)? >= 20.0)
 }
 

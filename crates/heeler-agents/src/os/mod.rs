@@ -9,18 +9,20 @@ mod removal;
 #[cfg(target_os = "linux")]
 mod shield;
 
+use std::path::Path;
 use std::time::Duration;
 
 use heeler_core::api::Capacity;
 use heeler_core::time::Time;
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
 pub use awake::Awake;
 #[cfg(target_os = "linux")]
-pub(crate) use linux::*;
+pub use linux::*;
 #[cfg(not(target_os = "linux"))]
-pub(crate) use portable::*;
+pub use portable::*;
 pub use removal::until_removed;
 #[cfg(target_os = "linux")]
 pub(crate) use shield::shield;
@@ -102,9 +104,13 @@ pub fn memory() -> Capacity {
     }
 }
 
-/// `None` where the system does not tell.
-pub fn is_memory_critical() -> Option<bool> {
-    memory_pressure_is_critical()
+/// What this user can still write there. `None` for a disk that is read-only, or does not tell.
+pub fn disk(folder: &Path) -> Option<Capacity> {
+    let disk = statvfs(folder).ok()?;
+    let is_written = !disk.f_flag.contains(StatVfsMountFlags::RDONLY) && disk.f_blocks > 0;
+    let free = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+    let bytes = |blocks: u64| blocks.saturating_mul(disk.f_frsize);
+    is_written.then(|| Capacity { free_bytes: bytes(free), total_bytes: bytes(disk.f_blocks) })
 }
 
 /// By the clock that dates files: one written after this moment never seems older.

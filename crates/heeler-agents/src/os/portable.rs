@@ -13,11 +13,11 @@ use super::{Identity, Mark, Process};
 pub(super) const STAY_AWAKE: [&str; 2] = ["caffeinate", "-i"];
 pub(super) const FILE_CLOCK: ClockId = ClockId::Realtime;
 
-pub fn process(pid: u32) -> Option<Process> {
+pub(crate) fn process(pid: u32) -> Option<Process> {
     list(ProcessesToUpdate::Some(&[Pid::from_u32(pid)])).pop()
 }
 
-pub fn processes() -> Vec<Process> {
+pub(crate) fn processes() -> Vec<Process> {
     list(ProcessesToUpdate::All)
 }
 
@@ -66,7 +66,7 @@ pub fn peer(_stream: &UnixStream) -> Option<u32> {
     None
 }
 
-pub fn memory_pressure_is_critical() -> Option<bool> {
+pub fn is_memory_critical() -> Option<bool> {
     const CRITICAL: &[u8] = b"4";
     let level = ["-n", "kern.memorystatus_vm_pressure_level"];
     let said = Command::new("sysctl").args(level).output().ok()?;

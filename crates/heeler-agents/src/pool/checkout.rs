@@ -8,6 +8,7 @@ use heeler_core::time::Time;
 use heeler_home::Home;
 
 use super::paths::resolve;
+use crate::worktree::checkout_root;
 
 /// A larger checkout counts as changed, which at worst makes a resumed run redo more.
 const MOST_ENTRIES: usize = 200_000;
@@ -15,7 +16,7 @@ const MOST_ENTRIES: usize = 200_000;
 /// Counts commits, and the files and folders that git does not ignore.
 pub fn has_changed(directory: &Path, since: Time, home: &Home) -> bool {
     let directory = resolve(directory);
-    let root = directory.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&directory);
+    let root = checkout_root(&directory).unwrap_or(&directory);
     // Unlike the time of modification, no program can set the time of change.
     let is_new =
         |file: Metadata| file.ctime() * 1000 + file.ctime_nsec() / 1_000_000 >= since.0 as i64;

@@ -25,6 +25,11 @@ const UNFINISHED: [(&str, &str); 5] = [
     ("REVERT_HEAD", "revert"),
 ];
 
+/// The nearest at or above `directory`, told without running git.
+pub fn checkout_root(directory: &Path) -> Option<&Path> {
+    directory.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 pub fn find_checkout(place: &Place) -> Result<Checkout> {
     let git = |arguments: &[&str]| Git::around(&place.directory, arguments);
     git_version()?;

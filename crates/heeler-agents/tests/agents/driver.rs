@@ -30,19 +30,8 @@ pub fn spec(name: &str, mode: Mode) -> Spec {
     };
     let command = [name].iter().chain(arguments).map(ToString::to_string).collect();
     let models = BTreeMap::new();
-    Spec {
-        agent: Agent { name: name.to_owned(), protocol, command, shared: false, models },
-        directory: env::current_dir().unwrap(),
-        mode,
-        trusted: false,
-        model: None,
-        effort: None,
-        schema: None,
-        profile: Profile::default(),
-        start: Start::Fresh,
-        alone: false,
-        shielded: false,
-    }
+    let agent = Agent { name: name.to_owned(), protocol, command, shared: false, models };
+    Spec::new(agent, env::current_dir().unwrap(), mode)
 }
 
 pub fn launch(spec: &Spec) -> Result<Launch, String> {

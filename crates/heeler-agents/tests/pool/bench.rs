@@ -121,19 +121,7 @@ impl Bench {
             shared,
             models: [].into(),
         };
-        let spec = Spec {
-            agent,
-            directory,
-            mode: Mode::Full,
-            trusted: false,
-            model: None,
-            effort: None,
-            schema: None,
-            profile: Profile::default(),
-            start: Start::Fresh,
-            alone: false,
-            shielded: false,
-        };
+        let spec = Spec::new(agent, directory, Mode::Full);
         let (lock, daemon) = (home.lock().unwrap(), Some(Daemon::start(&home)));
         Self { home, spec, notes, lock, daemon, _root: root }
     }

@@ -1,5 +1,6 @@
 //! The course of an attempt: it begins, takes turns, and closes.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Ending, Event, Note};
@@ -15,20 +16,30 @@ use crate::work::Charter;
 const LAST_MESSAGE_BYTES: usize = 400;
 
 impl Spec {
-    /// A new conversation within a charter.
-    pub fn fresh(agent: Agent, charter: &Charter, profile: Profile) -> Self {
+    /// A new conversation, with all else left to the agent.
+    pub fn new(agent: Agent, directory: PathBuf, mode: Mode) -> Self {
         Self {
             agent,
-            directory: charter.directory.clone(),
-            mode: profile.mode.map_or(charter.policy.mode, |mode| mode.min(charter.policy.mode)),
+            directory,
+            mode,
             trusted: false,
             shielded: false,
             model: None,
-            effort: profile.effort,
+            effort: None,
             schema: None,
-            profile,
+            profile: Profile::default(),
             start: Start::Fresh,
             alone: false,
+        }
+    }
+
+    /// A new conversation within a charter.
+    pub fn fresh(agent: Agent, charter: &Charter, profile: Profile) -> Self {
+        let mode = profile.mode.map_or(charter.policy.mode, |mode| mode.min(charter.policy.mode));
+        Self {
+            effort: profile.effort,
+            profile,
+            ..Self::new(agent, charter.directory.clone(), mode)
         }
     }
 }

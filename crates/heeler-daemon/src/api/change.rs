@@ -106,16 +106,6 @@ impl Handle for DiscardChange {
 }
 
 impl Daemon {
-    pub(crate) async fn find_owner(&self, id: &str) -> Result<Owner, Refusal> {
-        match self.find_run(id).await {
-            Err(refusal) if refusal.code == Code::NotFound => match self.find_session(id).await {
-                Ok(SessionId::Background(stem)) => Ok(Owner::Session(stem)),
-                _ => Err(not_found("run or session", id, "heeler runs, or heeler ls --all")),
-            },
-            run => run.map(Owner::Run),
-        }
-    }
-
     async fn intend_to_apply(&self, id: &str, by: Principal) -> Result<Owner, Refusal> {
         let owner = self.find_owner(id).await?;
         self.reconfigure().ok();

@@ -40,6 +40,16 @@ impl Daemon {
         exists.then_some(SessionId::Request(request)).ok_or_else(|| not_found("session", id, LIST))
     }
 
+    pub(crate) async fn find_owner(&self, id: &str) -> Result<Owner, Refusal> {
+        match self.find_run(id).await {
+            Err(refusal) if refusal.code == Code::NotFound => match self.find_session(id).await {
+                Ok(SessionId::Background(stem)) => Ok(Owner::Session(stem)),
+                _ => Err(not_found("run or session", id, "heeler runs, or heeler ls --all")),
+            },
+            run => run.map(Owner::Run),
+        }
+    }
+
     pub(super) async fn find_reported(&self, id: &str) -> Result<SessionView, Refusal> {
         let reported = self.mailbox.read(|core| core.reported_sessions().collect()).await?;
         only(reported, |it: &SessionView| it.id, "session", id, "heeler ls")

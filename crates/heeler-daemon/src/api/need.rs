@@ -57,9 +57,6 @@ impl Daemon {
             tokio::time::sleep(SHORTEST_GAP).await;
             anything.changed().await.ok().map(|()| ((), anything))
         });
-        let daemon = self.clone();
-        let end =
-            async move { daemon.signals.exit.run_until_cancelled(daemon.revocation(by)).await };
-        stream::iter([()]).chain(later).take_until(end)
+        stream::iter([()]).chain(later).take_until(self.clone().dismissal(by))
     }
 }

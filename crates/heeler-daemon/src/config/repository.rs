@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use heeler_agents::worktree::checkout_root;
 use heeler_core::authority::Mode;
 use heeler_core::refusal::Refusal;
 use heeler_core::usage::Caps;
@@ -21,7 +22,7 @@ pub struct Ceilings {
 impl Ceilings {
     /// From the root of the repository around `directory`, else from `directory` itself.
     pub fn load(directory: &Path, home: &Home) -> Result<Self, Refusal> {
-        let root = directory.ancestors().find(|folder| folder.join(".git").exists());
+        let root = checkout_root(directory);
         let path = root.unwrap_or(directory).join(".heeler/config.toml");
         if path.canonicalize().ok() == home.config_file().canonicalize().ok() {
             return Ok(Self::default());

@@ -55,8 +55,7 @@ pub async fn follow(
         follower.wait().await;
         Some((Event::default().json_data(follower.draw().await), follower))
     });
-    let end = async move { daemon.signals.exit.run_until_cancelled(daemon.revocation(by)).await };
-    Sse::new(patches.take_until(end))
+    Sse::new(patches.take_until(daemon.dismissal(by)))
 }
 
 impl Follower {

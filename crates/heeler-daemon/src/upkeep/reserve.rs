@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::Home;
-use rustix::fs::{FallocateFlags, fallocate, statvfs};
+use rustix::fs::{FallocateFlags, fallocate};
 
 /// With less, an agent's files or a git command would fail.
 const LEAST_ROOM: u64 = 64 << 10;
@@ -53,10 +53,7 @@ impl Reserve {
 
     /// `None` where the file system does not tell.
     fn room(&self) -> Option<u64> {
-        let disk = statvfs(&self.folder).ok().filter(|disk| disk.f_blocks > 0)?;
-        let blocks =
-            if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
-        Some(blocks.saturating_mul(disk.f_frsize))
+        heeler_agents::disk(&self.folder).map(|disk| disk.free_bytes)
     }
 
     fn open(&self) -> io::Result<File> {

@@ -2,7 +2,7 @@
 
 use futures_util::stream::{self, LocalBoxStream};
 use futures_util::{FutureExt, StreamExt};
-use heeler_core::api::{Route, WatchChanges};
+use heeler_core::api::WatchChanges;
 use heeler_core::refusal::Refusal;
 
 use super::Client;
@@ -17,11 +17,6 @@ impl Client {
         let told =
             stream::unfold(events, async |mut events| events.next().await.map(|_| ((), events)));
         Some(Changes(told.fuse().boxed_local()))
-    }
-
-    /// Starts nothing.
-    pub async fn if_running<R: Route>(&self, route: &R) -> Option<R::Reply> {
-        self.exchange(route).await.ok()
     }
 
     /// A daemon that was stopped has taken its socket with it.

@@ -1,4 +1,3 @@
-use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -6,6 +5,7 @@ use heeler_core::oversight::{News, Tiding};
 
 use crate::client::Client;
 use crate::error::{Result, cannot};
+use crate::stdin;
 use crate::ui::Ui;
 
 /// Of a check's output. Its first error comes early.
@@ -98,7 +98,7 @@ pub async fn cmd_report(ui: &Ui, client: &Client, args: ReportArgs) -> Result {
         NewsArgs::Phase { phase, message } => News::Phase { phase, message: mask(message) },
         NewsArgs::Check { name, passed, output, .. } => {
             let output = match output.unwrap_or_default() {
-                dash if dash == "-" => piped().map_err(cannot("read the output", "pipe it in"))?,
+                dash if dash == "-" => piped()?,
                 given => given,
             };
             News::Check { name: ui.mask(&name), passed, output: ui.mask(&output) }
@@ -113,10 +113,7 @@ pub async fn cmd_report(ui: &Ui, client: &Client, args: ReportArgs) -> Result {
     ui.output(&(), String::new)
 }
 
-/// Reads to the end, so that the program before the pipe is not cut off.
-fn piped() -> io::Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin().take(OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    io::copy(&mut io::stdin(), &mut io::sink())?;
+fn piped() -> Result<String> {
+    let bytes = stdin::head(OUTPUT_BYTES).map_err(cannot("read the output", "pipe it in"))?;
     Ok(String::from_utf8_lossy(&bytes).into())
 }

@@ -43,8 +43,8 @@ pub fn store(home: &Home) -> Check {
 }
 
 pub fn disk(home: &Home) -> Check {
-    let disk = home.state.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
-    let free = disk.map_or(0, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+    let folder = home.state.ancestors().find(|folder| folder.exists());
+    let free = folder.and_then(heeler_agents::disk).unwrap_or_default().free_bytes;
     let detail = format!("{} free", ui::size(free));
     if free < LOW_DISK {
         return State::Warning.of("disk", detail).fix("`heeler gc` frees what heeler can spare");

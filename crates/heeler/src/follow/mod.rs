@@ -6,7 +6,7 @@ mod session;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-pub use run::{Follow, OnCtrlC, announce, detach};
+pub use run::{Follow, OnCtrlC, announce, detach, later};
 pub use session::{Role, attach};
 
 /// From here on, this signal no longer ends the process by itself.

@@ -199,7 +199,7 @@ impl<'a> Follow<'a> {
 }
 
 /// The run with its clocks moved on, because updates can be seconds apart.
-fn later(run: &RunView, by: Duration) -> RunView {
+pub fn later(run: &RunView, by: Duration) -> RunView {
     let mut run = run.clone();
     let clocks = run.working.iter_mut().map(|request| &mut request.elapsed_ms);
     clocks.chain([&mut run.elapsed_ms]).for_each(|clock| clock.0 += Millis::from(by).0);

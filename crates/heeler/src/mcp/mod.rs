@@ -6,7 +6,6 @@ mod tools;
 
 use heeler_agents::adapter;
 use heeler_core::authority::Conversation;
-use heeler_core::digest::Digest;
 use heeler_core::id::Stem;
 use heeler_core::refusal::{Code, Refusal};
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
@@ -62,10 +61,7 @@ impl Server {
     /// A conversation that is taken up again is the same guest, so its runs are still its own.
     async fn guest(&self, call: &RequestContext<RoleServer>) -> Result<Client, Refusal> {
         let conversation = self.conversation(call);
-        let stem = conversation.id.as_ref().map_or(self.own, |_| {
-            let [a, b, c, d, e, f, g, h, ..] = Digest::of(&conversation).0;
-            Stem::new(u64::from_be_bytes([a, b, c, d, e, f, g, h]))
-        });
+        let stem = if conversation.id.is_some() { Stem::of(&conversation) } else { self.own };
         self.client.for_guest(stem).await
     }
 }

@@ -11,7 +11,7 @@ use heeler_core::session::{Group, SessionView};
 use heeler_core::time::{Millis, Time};
 
 use super::intent::Intent;
-use crate::ui;
+use crate::{follow, ui};
 
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
@@ -125,10 +125,7 @@ impl Item<'_> {
 }
 
 fn aged(run: &RunView, read_at: Time) -> RunView {
-    let more = if run.state.is_at_rest() { 0 } else { Millis::from(ui::now().since(read_at)).0 };
-    let mut run = RunView { elapsed_ms: Millis(run.elapsed_ms.0 + more), ..run.clone() };
-    run.working.iter_mut().for_each(|request| request.elapsed_ms.0 += more);
-    run
+    if run.state.is_at_rest() { run.clone() } else { follow::later(run, ui::now().since(read_at)) }
 }
 
 fn of_need(need: &Need, action: Action) -> Option<Binding> {

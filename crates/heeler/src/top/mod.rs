@@ -71,7 +71,7 @@ async fn on_screen(
                 let is_due = present_at.is_none_or(|at: Instant| at.elapsed() >= PRESENCE_GAP);
                 if input.is_key_press() && is_due {
                     present_at = Some(Instant::now());
-                    timeout(TICK, client.if_running(&ReportPresence {})).await.ok();
+                    timeout(TICK, client.call_if_there(&ReportPresence {})).await.ok();
                 }
                 match board.press(&input, Instant::now()) {
                     Some(Wish::Quit) => return Ok(None),

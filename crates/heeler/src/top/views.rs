@@ -58,12 +58,12 @@ impl Link {
 }
 
 async fn read(client: &Client) -> Option<Views> {
-    let mut runs = client.if_running(&ListRuns { limit: Some(NEWEST_RUNS) }).await?;
+    let mut runs = client.call_if_there(&ListRuns { limit: Some(NEWEST_RUNS) }).await.ok()??;
     runs.sort_by_key(|run| run.state.is_at_rest());
     Some(Views {
-        needs: client.if_running(&ListNeeds { since: None }).await?,
+        needs: client.call_if_there(&ListNeeds { since: None }).await.ok()??,
         runs,
-        sessions: client.if_running(&ListSessions { all: false }).await?,
+        sessions: client.call_if_there(&ListSessions { all: false }).await.ok()??,
         at: ui::now(),
     })
 }

@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use heeler_core::agent::{Agent, FailureClass, Protocol, TurnOutcome};
+use heeler_core::agent::{Agent, FailureClass, TurnOutcome};
 use heeler_core::time::Time;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::adapter::{Dialect, acp};
+use crate::adapter::vendor;
+use crate::hook::Vendor;
 
 /// ACP's code for "authentication required", and JSON-RPC's for any error of a server.
 const AUTH_REQUIRED: i64 = -32000;
@@ -106,12 +107,12 @@ pub fn stopped_at_denial() -> TurnOutcome {
 }
 
 pub fn login_advice(agent: &Agent) -> String {
-    match (agent.protocol, acp::dialect(agent)) {
-        (Protocol::Claude, _) => "Log in with `claude auth login`".to_owned(),
-        (Protocol::Codex, _) => "Log in with `codex login`".to_owned(),
-        (_, Dialect::Opencode) => "Log in with `opencode auth login`".to_owned(),
-        (_, Dialect::Gemini) => "Log in by running `gemini`, or set GEMINI_API_KEY".to_owned(),
-        _ => format!("Log in to {} in its own program", agent.name),
+    match vendor(agent) {
+        Some(Vendor::Claude) => "Log in with `claude auth login`".to_owned(),
+        Some(Vendor::Codex) => "Log in with `codex login`".to_owned(),
+        Some(Vendor::Opencode) => "Log in with `opencode auth login`".to_owned(),
+        Some(Vendor::Gemini) => "Log in by running `gemini`, or set GEMINI_API_KEY".to_owned(),
+        None => format!("Log in to {} in its own program", agent.name),
     }
 }
 

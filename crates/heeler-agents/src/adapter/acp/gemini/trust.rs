@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use heeler_core::api::Environment;
 use serde::Deserialize;
 
+use crate::hook::Vendor;
+
 pub const VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
 
 #[derive(Deserialize, PartialEq)]
@@ -25,10 +27,9 @@ pub fn is_trusted(directory: &Path, environment: &Environment) -> bool {
 }
 
 fn nearest_rule(directory: &Path, environment: &Environment) -> Option<Level> {
-    let path = |name| environment.get(name).map(PathBuf::from);
-    let usual =
-        || Some(path("GEMINI_CLI_HOME").or(path("HOME"))?.join(".gemini/trustedFolders.json"));
-    let file = fs::read(path("GEMINI_CLI_TRUSTED_FOLDERS_PATH").or_else(usual)?).ok()?;
+    let moved = environment.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
+    let usual = || Some(Vendor::Gemini.folder(environment)?.join("trustedFolders.json"));
+    let file = fs::read(moved.or_else(usual)?).ok()?;
     let rules: BTreeMap<PathBuf, Level> = serde_json::from_slice(&file).ok()?;
     let directory = directory.canonicalize().ok()?;
     let covering = rules.into_iter().filter(|(path, trust)| {
