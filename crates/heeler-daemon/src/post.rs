@@ -20,10 +20,11 @@ pub struct Post {
     pub followed: Followed,
     /// Changes when the user goes away or comes back.
     pub presence: watch::Sender<()>,
-    errands: mpsc::UnboundedSender<oneshot::Sender<()>>,
+    catch_ups: mpsc::UnboundedSender<oneshot::Sender<()>>,
 }
 
-pub struct Errands(mpsc::UnboundedReceiver<oneshot::Sender<()>>);
+/// Callers of [`Post::catch_up`] that wait.
+pub struct CatchUps(mpsc::UnboundedReceiver<oneshot::Sender<()>>);
 
 /// There is one, so letters keep their order.
 pub struct Postman {
@@ -32,17 +33,17 @@ pub struct Postman {
 }
 
 impl Post {
-    pub fn new() -> (Self, Errands) {
-        let (errands, receiver) = mpsc::unbounded_channel();
+    pub fn new() -> (Self, CatchUps) {
+        let (catch_ups, receiver) = mpsc::unbounded_channel();
         let post =
-            Self { followed: Followed::default(), presence: watch::Sender::new(()), errands };
-        (post, Errands(receiver))
+            Self { followed: Followed::default(), presence: watch::Sender::new(()), catch_ups };
+        (post, CatchUps(receiver))
     }
 
     /// Returns once the core has every letter that was posted before.
     pub async fn catch_up(&self) {
         let (done, caught_up) = oneshot::channel();
-        self.errands.send(done).ok();
+        self.catch_ups.send(done).ok();
         caught_up.await.ok();
     }
 }
@@ -50,7 +51,7 @@ impl Post {
 impl Postman {
     /// Returns once the letters that waited are read, so that no caller is taken for the user
     /// because its agent is not yet known.
-    pub async fn start(daemon: Daemon, errands: Errands) -> io::Result<()> {
+    pub async fn start(daemon: Daemon, catch_ups: CatchUps) -> io::Result<()> {
         let bell = UnixDatagram::from_std(daemon.home.hang_bell()?)?;
         let mut postman = Self { follower: Follower::new(daemon.post.followed.clone()), daemon };
         let known = postman.daemon.mailbox.read(Core::watched_processes).await;
@@ -58,16 +59,16 @@ impl Postman {
             postman.follower.follow(session, &process);
         }
         postman.read_letters().await;
-        tokio::spawn(postman.run(bell, errands));
+        tokio::spawn(postman.run(bell, catch_ups));
         Ok(())
     }
 
-    async fn run(mut self, bell: UnixDatagram, Errands(mut errands): Errands) {
+    async fn run(mut self, bell: UnixDatagram, CatchUps(mut catch_ups): CatchUps) {
         let mut ring = [0];
         loop {
             tokio::select! {
                 _ = bell.recv(&mut ring) => self.read_letters().await,
-                Some(done) = errands.recv() => {
+                Some(done) = catch_ups.recv() => {
                     self.read_letters().await;
                     done.send(()).ok();
                 }

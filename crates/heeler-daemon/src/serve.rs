@@ -78,7 +78,7 @@ async fn run(
     let heeler = std::env::current_exe().map_err(unusable)?;
     let (pool, held) = Pool::start(home.clone(), heeler.clone(), report).await.map_err(unusable)?;
     backlog.end();
-    let (post, errands) = Post::new();
+    let (post, catch_ups) = Post::new();
     let (cluster, outgoing) = Cluster::new();
     let daemon = Daemon {
         home: home.clone(),
@@ -97,7 +97,7 @@ async fn run(
     let engine = Engine::restore(store, config.settings(home), world)?;
     let engine = engine.spawn(messages, held).map_err(unusable)?;
 
-    Postman::start(daemon.clone(), errands).await.map_err(unusable)?;
+    Postman::start(daemon.clone(), catch_ups).await.map_err(unusable)?;
     let socket = bind(home).map_err(unusable)?;
     log_to_file(home).map_err(unusable)?;
     tracing::info!("heeler {VERSION} serves on {address}");

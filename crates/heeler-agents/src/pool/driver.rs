@@ -10,7 +10,7 @@ use heeler_core::agent::{Attempt, Report, SessionEvent};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use super::conversation::{Conversation, Note, Step, released_by};
+use super::fold::{Fold, Note, Step, released_by};
 use super::stay::Finding;
 use super::{BROKE_POSITION, Shared, checkout, sleep_until};
 use crate::keeper::{Entry, Folder, Link};
@@ -44,7 +44,7 @@ pub enum News {
 pub struct Driver {
     pub id: u32,
     pub link: Link,
-    pub conversation: Conversation,
+    pub fold: Fold,
     shared: Arc<Shared>,
     /// Released under an earlier daemon, so the core wants no more reports on them.
     past: BTreeSet<Attempt>,
@@ -63,7 +63,7 @@ impl Driver {
         Self {
             id,
             link,
-            conversation: Conversation::default(),
+            fold: Fold::default(),
             shared,
             past: BTreeSet::new(),
             closing: BTreeMap::new(),
@@ -114,7 +114,7 @@ impl Driver {
         }
         self.count_as_held_up(false);
         self.finish().await;
-        self.tell(News::Gone(self.conversation.stays().keys().copied().collect()));
+        self.tell(News::Gone(self.fold.stays().keys().copied().collect()));
     }
 
     /// Folds a batch of records. True if there may be more.
@@ -122,7 +122,7 @@ impl Driver {
         for _ in 0..BATCH {
             let Some(record) = self.link.spool.next() else { return false };
             let number = record.number;
-            let step = self.conversation.fold(record);
+            let step = self.fold.handle_record(record);
             self.link.input(number, &step.lines);
             self.take(step, number).await;
         }
@@ -131,7 +131,7 @@ impl Driver {
     }
 
     async fn take(&mut self, step: Step, position: u64) {
-        let is_spent = self.conversation.is_spent() || self.link.spool.bytes_read() > ROTATE_BYTES;
+        let is_spent = self.fold.is_spent() || self.link.spool.bytes_read() > ROTATE_BYTES;
         if is_spent && !std::mem::replace(&mut self.told_spent, true) {
             self.tell(News::Spent);
         }
@@ -166,15 +166,15 @@ impl Driver {
 
     /// Sends what depends on the clock, and so cannot follow from the fold alone.
     fn act_on_state(&mut self) {
-        let (now, has_failed) = (Instant::now(), self.conversation.has_failed());
-        if self.start_deadline.take_if(|_| self.conversation.has_spoken()).is_some() {
+        let (now, has_failed) = (Instant::now(), self.fold.has_failed());
+        if self.start_deadline.take_if(|_| self.fold.has_spoken()).is_some() {
             self.tell(News::Started);
         }
         let is_mute = self.start_deadline.take_if(|deadline| *deadline <= now).is_some();
         if (is_mute || has_failed) && !std::mem::replace(&mut self.is_stopped, true) {
             self.link.stop();
         }
-        for (attempt, stay) in self.conversation.stays().iter().filter(|(_, it)| it.is_closing) {
+        for (attempt, stay) in self.fold.stays().iter().filter(|(_, it)| it.is_closing) {
             let deadline = self.closing.entry(*attempt).or_insert(Some(now + CLOSE_PATIENCE));
             if deadline.take_if(|at| stay.is_let_go || has_failed || *at <= now).is_some() {
                 self.link.census(attempt);
@@ -202,8 +202,8 @@ impl Driver {
         self.tell(News::Spent);
         self.link.end(&self.shared.home).await;
         self.shared.keepers.remove(&self.link.tag);
-        while !self.conversation.has_failed() && self.read_on().await {}
-        let step = self.conversation.lose(cause);
+        while !self.fold.has_failed() && self.read_on().await {}
+        let step = self.fold.lose(cause);
         self.take(step, BROKE_POSITION).await;
     }
 

@@ -5,9 +5,9 @@
 
 mod caller;
 mod checkout;
-mod conversation;
 mod driver;
 mod errand;
+mod fold;
 mod paths;
 mod plan;
 mod process;

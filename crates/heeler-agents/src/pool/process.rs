@@ -9,8 +9,8 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::Shared;
-use super::conversation::Note;
 use super::driver::{Command, Driver, News};
+use super::fold::Note;
 use super::plan::Plan;
 use crate::adapter::Reuse;
 use crate::keeper::Folder;
@@ -53,7 +53,7 @@ pub enum Stage {
 impl Process {
     /// Without a plan it only sees out the attempts that it has.
     pub fn run(driver: Driver, plan: Option<Plan>) -> Self {
-        let stays = driver.conversation.stays().iter();
+        let stays = driver.fold.stays().iter();
         let stage = |is_closing| if is_closing { Stage::Closing } else { Stage::Open };
         let (commands, received) = mpsc::unbounded_channel();
         let process = Self {

@@ -9,8 +9,8 @@ use heeler_core::id::Owner;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use super::conversation::Note;
 use super::driver::{Driver, News};
+use super::fold::Note;
 use super::plan::Plan;
 use super::process::{Life, Process, Stage};
 use super::{Shared, sleep_until};
@@ -68,7 +68,7 @@ impl Roster {
         };
         for driver in adopted {
             let id = driver.id;
-            for &attempt in driver.conversation.stays().keys() {
+            for &attempt in driver.fold.stays().keys() {
                 roster.places.insert(attempt, id);
                 roster.see(attempt);
             }

@@ -1,11 +1,11 @@
 //! The pool and its keepers, with real processes.
 
-mod bench;
 mod callers;
 mod faults;
 mod placing;
 mod recovery;
 mod revival;
+mod rig;
 mod trees;
 mod vendors;
 mod writing;

@@ -10,7 +10,7 @@ use heeler_core::agent::Order;
 use heeler_home::Home;
 use heeler_testkit::eventually;
 
-use crate::bench::{Bench, Daemon, is_running, request};
+use crate::rig::{Daemon, Rig, is_running, request};
 
 /// Stands in for `heeler daemon serve`. It notes its start, starts an agent of its own, closes the
 /// attempts that it found, and then lives as long as its home.
@@ -36,26 +36,26 @@ pub fn daemon() -> ExitCode {
 
 crate::tests! {
     fn one_keeper_starts_a_daemon_which_outlives_it() {
-        let mut bench = Bench::new(false);
-        fs::write(bench.notes.join("spec"), serde_json::to_vec(&bench.spec).unwrap()).unwrap();
-        let held = [1, 2, 3].map(|number| bench.hold(request(number)));
-        bench.lock = None;
-        bench.crash();
-        let survivors = bench.pids("survivors");
+        let mut rig = Rig::new(false);
+        fs::write(rig.notes.join("spec"), serde_json::to_vec(&rig.spec).unwrap()).unwrap();
+        let held = [1, 2, 3].map(|number| rig.hold(request(number)));
+        rig.lock = None;
+        rig.crash();
+        let survivors = rig.pids("survivors");
         assert!(held.iter().all(|it| it.is_gone()));
         assert!(survivors.iter().all(|&pid| is_running(pid)));
-        drop(bench);
+        drop(rig);
         eventually("they end with their home", || !survivors.iter().any(|&pid| is_running(pid)));
     }
 
     fn keepers_back_off_together_from_a_daemon_that_refuses() {
-        let mut bench = Bench::new(false);
-        let held = [1, 2, 3, 4, 5, 6].map(|number| bench.hold(request(number)));
-        bench.crash();
-        eventually("four tries", || bench.note("starts").lines().count() >= 4);
-        let starts: Vec<u64> = bench.note("starts").lines().map(|it| it.parse().unwrap()).collect();
+        let mut rig = Rig::new(false);
+        let held = [1, 2, 3, 4, 5, 6].map(|number| rig.hold(request(number)));
+        rig.crash();
+        eventually("four tries", || rig.note("starts").lines().count() >= 4);
+        let starts: Vec<u64> = rig.note("starts").lines().map(|it| it.parse().unwrap()).collect();
         assert!(starts[3] - starts[0] > 2000, "{starts:?}");
         assert!(held.iter().all(|it| is_running(it.command)));
-        bench.restart();
+        rig.restart();
     }
 }

@@ -4,77 +4,77 @@ use heeler_agents::Caller;
 use heeler_core::agent::{Attempt, Decision, Order, Permission, Protocol, SessionEvent, Start};
 use heeler_testkit::{eventually, model_requests, sandboxed};
 
-use crate::bench::{Bench, HELD, is_running, owner, request};
+use crate::rig::{HELD, Rig, is_running, owner, request};
 
 fn check(command: &[&str], protocol: Protocol) {
     sandboxed(|| {
-        let mut bench = Bench::new(false);
+        let mut rig = Rig::new(false);
         let mut environment: heeler_core::api::Environment = std::env::vars().collect();
-        environment.insert("NOTES".into(), bench.notes.display().to_string());
-        bench.home.save_environment(owner(1), &environment).unwrap();
-        bench.spec.directory = std::env::current_dir().unwrap();
-        bench.spec.agent.command = command.iter().map(ToString::to_string).collect();
-        bench.spec.agent.protocol = protocol;
+        environment.insert("NOTES".into(), rig.notes.display().to_string());
+        rig.home.save_environment(owner(1), &environment).unwrap();
+        rig.spec.directory = std::env::current_dir().unwrap();
+        rig.spec.agent.command = command.iter().map(ToString::to_string).collect();
+        rig.spec.agent.protocol = protocol;
 
-        serves_in_one_process(&bench);
-        resumes_beside_the_warm_process(&mut bench);
-        finishes_a_turn_across_a_crash(&mut bench);
+        serves_in_one_process(&rig);
+        resumes_beside_the_warm_process(&mut rig);
+        finishes_a_turn_across_a_crash(&mut rig);
     });
 }
 
 /// Allows whatever the agent asks for, until its turn is over or `is_enough`.
-fn run(bench: &Bench, number: u32, prompt: &str, is_enough: impl Fn() -> bool) -> Attempt {
-    let attempt = bench.open(request(number), prompt);
+fn run(rig: &Rig, number: u32, prompt: &str, is_enough: impl Fn() -> bool) -> Attempt {
+    let attempt = rig.open(request(number), prompt);
     let handle = |event| match event {
         SessionEvent::Permission(Permission { call, .. }) => {
-            bench.pool.order(attempt, Order::Decide { call, decision: Decision::Allow });
+            rig.pool.order(attempt, Order::Decide { call, decision: Decision::Allow });
             false
         }
         event => matches!(event, SessionEvent::TurnEnded { .. } | SessionEvent::Broke(_)),
     };
-    eventually("it has run", || bench.events(attempt).into_iter().any(handle) || is_enough());
+    eventually("it has run", || rig.events(attempt).into_iter().any(handle) || is_enough());
     attempt
 }
 
-fn serves_in_one_process(bench: &Bench) {
+fn serves_in_one_process(rig: &Rig) {
     let mut spools = Vec::new();
     for (number, command) in [(1, "touch made"), (2, "cat made"), (3, "true")] {
-        let attempt = run(bench, number, &format!("MOCK_RUN {command}"), || false);
-        assert_eq!(bench.outcome(attempt).unwrap(), "done");
-        spools.push(bench.spools());
-        bench.close(request(number));
+        let attempt = run(rig, number, &format!("MOCK_RUN {command}"), || false);
+        assert_eq!(rig.outcome(attempt).unwrap(), "done");
+        spools.push(rig.spools());
+        rig.close(request(number));
     }
     spools.dedup();
     assert_eq!(spools.concat().len(), 1, "{spools:?}");
-    assert!(bench.events(request(1)).contains(&SessionEvent::Wrote));
-    assert!(!bench.events(request(3)).contains(&SessionEvent::Wrote));
+    assert!(rig.events(request(1)).contains(&SessionEvent::Wrote));
+    assert!(!rig.events(request(3)).contains(&SessionEvent::Wrote));
 }
 
-fn resumes_beside_the_warm_process(bench: &mut Bench) {
-    let vendor_id = bench.wait_for(request(3), |event| match event {
+fn resumes_beside_the_warm_process(rig: &mut Rig) {
+    let vendor_id = rig.wait_for(request(3), |event| match event {
         SessionEvent::Opened { vendor_id, .. } => Some(vendor_id),
         _ => None,
     });
-    let fresh = bench.spec.clone();
-    (bench.spec.start, bench.spec.alone) = (Start::Resume(vendor_id), true);
-    let attempt = bench.open(Attempt { number: 2, ..request(3) }, "MOCK_ECHO back");
-    assert_eq!(bench.outcome(attempt).unwrap(), "back");
-    bench.close(attempt);
-    bench.spec = fresh;
+    let fresh = rig.spec.clone();
+    (rig.spec.start, rig.spec.alone) = (Start::Resume(vendor_id), true);
+    let attempt = rig.open(Attempt { number: 2, ..request(3) }, "MOCK_ECHO back");
+    assert_eq!(rig.outcome(attempt).unwrap(), "back");
+    rig.close(attempt);
+    rig.spec = fresh;
 }
 
-fn finishes_a_turn_across_a_crash(bench: &mut Bench) {
+fn finishes_a_turn_across_a_crash(rig: &mut Rig) {
     let script = format!("setsid sleep 600 >/dev/null 2>&1 & echo $! > $NOTES/pid; {HELD}");
     std::fs::write("hold.sh", script).unwrap();
     let prompt = "MOCK_RUN sh hold.sh";
-    run(bench, 4, prompt, || !bench.note("pid").is_empty());
-    let leftover = bench.pids("pid")[0];
-    bench.crash();
-    bench.restart();
-    assert_eq!(bench.pool.caller(leftover), Caller::Agent(owner(1)));
-    bench.release();
-    assert_eq!(bench.answer(4, prompt), "done");
-    bench.close(request(4));
+    run(rig, 4, prompt, || !rig.note("pid").is_empty());
+    let leftover = rig.pids("pid")[0];
+    rig.crash();
+    rig.restart();
+    assert_eq!(rig.pool.caller(leftover), Caller::Agent(owner(1)));
+    rig.release();
+    assert_eq!(rig.answer(4, prompt), "done");
+    rig.close(request(4));
     assert!(!is_running(leftover));
 
     let turns = model_requests().into_iter().filter(|it| !it.tools.is_empty());

@@ -5,30 +5,30 @@ use std::time::Duration;
 
 use heeler_core::agent::{Action, SessionEvent};
 
-use crate::bench::{Bench, request};
+use crate::rig::{Rig, request};
 
 const GIT: &str = "git -c user.name=test -c user.email=test@example.com";
 
-fn repository() -> Bench {
-    let bench = Bench::new(true);
+fn repository() -> Rig {
+    let rig = Rig::new(true);
     let files = "mkdir src built; echo built > .gitignore; touch src/a src/b; ln -s src link";
     let set_up = format!("git init -q; {files}; git add .; {GIT} commit -qm start");
     let status =
-        Command::new("sh").args(["-ec", &set_up]).current_dir(&bench.spec.directory).status();
+        Command::new("sh").args(["-ec", &set_up]).current_dir(&rig.spec.directory).status();
     assert!(status.unwrap().success());
-    bench
+    rig
 }
 
-fn wrote(bench: &Bench, number: u32, prompt: &str) -> bool {
+fn wrote(rig: &Rig, number: u32, prompt: &str) -> bool {
     // File times move in steps of up to 10 ms.
     std::thread::sleep(Duration::from_millis(30));
-    bench.answer(number, prompt);
-    bench.events(request(number)).contains(&SessionEvent::Wrote)
+    rig.answer(number, prompt);
+    rig.events(request(number)).contains(&SessionEvent::Wrote)
 }
 
 crate::tests! {
     fn a_command_wrote_if_the_checkout_changed() {
-        let bench = repository();
+        let rig = repository();
         let commit = format!("{GIT} commit -q --allow-empty -m more");
         let cases = [
             ("cat src/a", false),
@@ -41,17 +41,17 @@ crate::tests! {
             ("true", false),
         ];
         for ((command, expected), number) in cases.into_iter().zip(1..) {
-            assert_eq!(wrote(&bench, number, &format!("run {command}")), expected, "{command}");
+            assert_eq!(wrote(&rig, number, &format!("run {command}")), expected, "{command}");
         }
     }
 
     fn an_edit_wrote_and_names_the_real_file() {
-        let bench = repository();
-        assert!(wrote(&bench, 1, "edit link/../link/new"));
-        let paths = bench.wait_for(request(1), |event| match event {
+        let rig = repository();
+        assert!(wrote(&rig, 1, "edit link/../link/new"));
+        let paths = rig.wait_for(request(1), |event| match event {
             SessionEvent::ToolStarted { action: Action::Edit { paths, .. }, .. } => Some(paths),
             _ => None,
         });
-        assert_eq!(paths, [bench.spec.directory.join("src/new")]);
+        assert_eq!(paths, [rig.spec.directory.join("src/new")]);
     }
 }

@@ -24,7 +24,7 @@ const SHORTEST_GAP: Duration = Duration::from_millis(15);
 const LONGEST_GAP: Duration = Duration::from_secs(4);
 
 #[derive(Serialize)]
-struct Patch {
+struct Drawing {
     now: Time,
     parts: Parts,
 }
@@ -51,11 +51,11 @@ pub async fn follow(
     let transcript = session.and_then(|session| daemon.transcripts.reader(session).ok());
     let (sent, changed) = (sheet.take_parts(), daemon.signals.anything.subscribe());
     let follower = Follower { page, sheet, sent, changed, transcript, cost: None };
-    let patches = stream::unfold(follower, async |mut follower| {
+    let drawings = stream::unfold(follower, async |mut follower| {
         follower.wait().await;
         Some((Event::default().json_data(follower.draw().await), follower))
     });
-    Sse::new(patches.take_until(daemon.dismissal(by)))
+    Sse::new(drawings.take_until(daemon.dismissal(by)))
 }
 
 impl Follower {
@@ -72,13 +72,13 @@ impl Follower {
         self.transcript.iter_mut().for_each(Reader::skip_to_end);
     }
 
-    async fn draw(&mut self) -> Patch {
+    async fn draw(&mut self) -> Drawing {
         let began = Instant::now();
         frame::draw(&self.page, &self.sheet).await;
         let drawn = self.sheet.take_parts();
         let mut parts = drawn.clone();
         parts.retain(|id, html| self.sent.get(id) != Some(html));
         (self.sent, self.cost) = (drawn, Some(began.elapsed()));
-        Patch { now: now(), parts }
+        Drawing { now: now(), parts }
     }
 }

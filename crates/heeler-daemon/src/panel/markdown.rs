@@ -37,7 +37,7 @@ fn harmless<'a>(event: Event<'a>, links: &mut Vec<bool>) -> Option<Event<'a>> {
     })
 }
 
-pub fn is_web_page(url: &str) -> bool {
+fn is_web_page(url: &str) -> bool {
     url.starts_with("https://") || url.starts_with("http://")
 }
 

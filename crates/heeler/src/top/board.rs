@@ -51,7 +51,7 @@ pub struct Reading {
     pub end_was_shown: bool,
 }
 
-pub enum Wish {
+pub enum Next {
     Quit,
     Attach(SessionId),
     Carry(Intent),
@@ -91,7 +91,7 @@ impl Board {
         self.select(0);
     }
 
-    pub fn press(&mut self, input: &Event, now: Instant) -> Option<Wish> {
+    pub fn press(&mut self, input: &Event, now: Instant) -> Option<Next> {
         let key = input.as_key_press_event();
         if key.is_some() {
             self.outcome = None;
@@ -101,7 +101,7 @@ impl Board {
         if key.is_some_and(|it| {
             (it.code, it.modifiers) == (KeyCode::Char('c'), KeyModifiers::CONTROL)
         }) {
-            return Some(Wish::Quit);
+            return Some(Next::Quit);
         }
         let intent = match (&mut self.dialog, code) {
             (None, code) => return self.press_in_list(code?, now),
@@ -123,13 +123,13 @@ impl Board {
             },
         };
         self.dialog = None;
-        intent.map(Wish::Carry)
+        intent.map(Next::Carry)
     }
 
-    fn press_in_list(&mut self, key: KeyCode, now: Instant) -> Option<Wish> {
+    fn press_in_list(&mut self, key: KeyCode, now: Instant) -> Option<Next> {
         let beside = |by: usize| Tab::ALL[(self.tab as usize + by) % Tab::ALL.len()];
         match key {
-            KeyCode::Char('q') => return Some(Wish::Quit),
+            KeyCode::Char('q') => return Some(Next::Quit),
             KeyCode::Char(digit @ '1'..='3') => self.tab = Tab::ALL[digit as usize - '1' as usize],
             KeyCode::Tab | KeyCode::Right => self.tab = beside(1),
             KeyCode::BackTab | KeyCode::Left => self.tab = beside(2),
@@ -138,7 +138,7 @@ impl Board {
             KeyCode::PageDown => self.select(PAGE),
             KeyCode::PageUp => self.select(-PAGE),
             KeyCode::Enter if self.views.is_none() => {
-                return Some(Wish::Carry(Intent::StartDaemon));
+                return Some(Next::Carry(Intent::StartDaemon));
             }
             key => return self.act(key, now),
         }
@@ -146,14 +146,14 @@ impl Board {
         None
     }
 
-    fn act(&mut self, key: KeyCode, now: Instant) -> Option<Wish> {
+    fn act(&mut self, key: KeyCode, now: Instant) -> Option<Next> {
         let binding = self.selection()?.1.bindings().into_iter().find(|it| {
             key == KeyCode::Char(it.key)
                 || key == KeyCode::Enter && matches!(it.step, Step::Decide(_) | Step::Attach(_))
         })?;
         self.dialog = Some(match binding.step {
-            Step::Attach(session) => return Some(Wish::Attach(session)),
-            Step::Carry(intent) => return Some(Wish::Carry(intent)),
+            Step::Attach(session) => return Some(Next::Attach(session)),
+            Step::Carry(intent) => return Some(Next::Carry(intent)),
             Step::Nudge(session) => Dialog::Nudge(session, Draft::default()),
             Step::Confirm(question, intent) => Dialog::Confirm(question, intent),
             Step::Decide(ask) => {

@@ -21,7 +21,7 @@ use crate::client::Client;
 use crate::error::{CommandError, Result};
 use crate::follow::{self, Role, catch};
 use crate::ui::Ui;
-use board::{Board, Wish};
+use board::{Board, Next};
 use screen::Screen;
 use views::Views;
 
@@ -74,9 +74,9 @@ async fn on_screen(
                     timeout(TICK, client.call_if_there(&ReportPresence {})).await.ok();
                 }
                 match board.press(&input, Instant::now()) {
-                    Some(Wish::Quit) => return Ok(None),
-                    Some(Wish::Attach(session)) => return Ok(Some(session)),
-                    Some(Wish::Carry(intent)) => under_way.push(intent.carry_out(client)),
+                    Some(Next::Quit) => return Ok(None),
+                    Some(Next::Attach(session)) => return Ok(Some(session)),
+                    Some(Next::Carry(intent)) => under_way.push(intent.carry_out(client)),
                     None => {}
                 }
             }

@@ -1,8 +1,10 @@
 //! Starting opencode. Its permissions are fixed for a process, in an opencode agent of heeler's own.
 
 use heeler_core::agent::{Profile, Spec};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use self::Verdict::{Allow, Ask, Deny};
 use super::command;
 use crate::adapter::limits::{Limit, allows, mcp_rules};
 use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings, instructions};
@@ -10,19 +12,27 @@ use crate::adapter::{Dialect, FILES, Launch, Reuse, Surroundings, instructions};
 /// The agent's name, which ACP shows as a mode. Its rules come after all others, and the last wins.
 pub const MODE: &str = "heeler";
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Allow,
+    Ask,
+    Deny,
+}
+
 /// opencode's permissions, with the tools of Claude Code that each stands for.
-const TOOLS: &[(&str, &[&str], &str)] = &[
-    ("bash", &["Bash"], "ask"),
-    ("edit", &["Edit", "Write", "MultiEdit"], "ask"),
-    ("read", &["Read"], "allow"),
-    ("lsp", &["LSP"], "allow"),
-    ("grep", &["Grep"], "allow"),
-    ("glob", &["Glob"], "allow"),
-    ("list", &["Glob", "LS"], "allow"),
-    ("todowrite", &["TodoWrite"], "allow"),
-    ("skill", &["Skill"], "allow"),
-    ("webfetch", &["WebFetch"], "ask"),
-    ("websearch", &["WebSearch"], "ask"),
+const TOOLS: &[(&str, &[&str], Verdict)] = &[
+    ("bash", &["Bash"], Ask),
+    ("edit", &["Edit", "Write", "MultiEdit"], Ask),
+    ("read", &["Read"], Allow),
+    ("lsp", &["LSP"], Allow),
+    ("grep", &["Grep"], Allow),
+    ("glob", &["Glob"], Allow),
+    ("list", &["Glob", "LS"], Allow),
+    ("todowrite", &["TodoWrite"], Allow),
+    ("skill", &["Skill"], Allow),
+    ("webfetch", &["WebFetch"], Ask),
+    ("websearch", &["WebSearch"], Ask),
 ];
 
 /// Each would hang a turn: opencode passes on no question, and no permission request of a subagent.
@@ -81,11 +91,11 @@ fn config(profile: &Profile, around: &Surroundings) -> Value {
 
 fn permissions(profile: &Profile, around: &Surroundings) -> Map<String, Value> {
     let mut rules = Map::new();
-    let mut rule = |name: &str, action: Value| {
+    let mut rule = |name: &str, verdict: Value| {
         rules.shift_remove(name);
-        rules.insert(name.to_owned(), action);
+        rules.insert(name.to_owned(), verdict);
     };
-    let ask_if = |allowed| json!(if allowed { "ask" } else { "deny" });
+    let ask_if = |allowed| json!(if allowed { Ask } else { Deny });
     rule("*", ask_if(profile.tools.is_none() && profile.mcp_servers.is_none()));
     for server in profile.mcp_servers.iter().flatten() {
         rule(&format!("{server}_*"), ask_if(profile.tools.is_none()));
@@ -93,27 +103,28 @@ fn permissions(profile: &Profile, around: &Surroundings) -> Map<String, Value> {
     for mcp in mcp_rules(profile) {
         rule(&format!("{}_{}", mcp.server, mcp.tool.unwrap_or("*")), ask_if(mcp.allowed));
     }
-    for (name, tools, action) in TOOLS {
-        rule(name, json!(if allows(profile, tools) { action } else { "deny" }));
+    for (name, tools, verdict) in TOOLS {
+        rule(name, json!(if allows(profile, tools) { *verdict } else { Deny }));
     }
     if let Some(skills) = profile.skills.as_ref().filter(|_| allows(profile, &["Skill"])) {
-        rule("skill", patterns("deny", skills.iter().cloned(), "allow"));
+        rule("skill", patterns(Deny, skills.iter().cloned(), Allow));
     }
     for name in UNUSABLE {
-        rule(name, json!("deny"));
+        rule(name, json!(Deny));
     }
     // heeler watches for loops itself, and an edit or command is asked about wherever it goes.
-    rule("doom_loop", json!("allow"));
+    rule("doom_loop", json!(Allow));
     let folders = around.private.iter().filter_map(|path| match path.is_dir() {
         true => Some(*path),
         false => path.parent(),
     });
     let private = folders.map(|folder| format!("{}/*", folder.display()));
-    rule("external_directory", patterns("allow", private, "deny"));
+    rule("external_directory", patterns(Allow, private, Deny));
     rules
 }
 
-fn patterns(usually: &str, exceptions: impl Iterator<Item = String>, instead: &str) -> Value {
+fn patterns(usually: Verdict, exceptions: impl Iterator<Item = String>, instead: Verdict) -> Value {
     let exceptions = exceptions.map(|pattern| (pattern, instead));
-    [("*".to_owned(), usually)].into_iter().chain(exceptions).collect()
+    let all = [("*".to_owned(), usually)].into_iter().chain(exceptions);
+    all.map(|(pattern, verdict)| (pattern, json!(verdict))).collect()
 }

@@ -40,7 +40,7 @@ impl Session {
         match abilities.opening(link.spec()) {
             Ok((method, params)) => {
                 if let Start::Resume(id) = link.spec().start.clone() {
-                    link.claim(&id);
+                    link.listen_to(&id);
                 }
                 link.call(method, params);
             }
@@ -62,7 +62,7 @@ impl Session {
         let reply = reply.map_err(|fault| self.setup_failure(to, &fault, link))?;
         if matches!(to, Method::New | Method::Fork) {
             let nameless = || FailureClass::Permanent.because("the agent gave no sessionId");
-            link.claim(reply["sessionId"].as_str().ok_or_else(nameless)?);
+            link.listen_to(reply["sessionId"].as_str().ok_or_else(nameless)?);
         }
         self.settings.learn(&reply);
         while let Some(step) = self.steps.next() {

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use self::conversation::Conversation;
 pub use self::launch::launch;
-use self::wire::{Envelope, Line, System};
+use self::wire::{Activity, Envelope, Line, System};
 use super::{Adapter, NotProtocol, Outbox};
 
 #[derive(Default)]
@@ -78,7 +78,7 @@ impl Adapter for Claude {
     fn handle_line(&mut self, line: &str, at: Time, out: &mut Outbox) -> Result<(), NotProtocol> {
         match (serde_json::from_str(line), &mut self.current) {
             (Ok(Line::System(System::SessionStateChanged { state })), _) => {
-                self.busy = state != "idle";
+                self.busy = state == Activity::Busy;
             }
             (Ok(Line::System(System::BackgroundTasksChanged { tasks })), _) => {
                 self.spoiled |= !tasks.is_empty();

@@ -63,7 +63,7 @@ pub enum System {
     },
     /// It is `idle` only once its background subagents are done and it has heard from them.
     SessionStateChanged {
-        state: String,
+        state: Activity,
     },
     BackgroundTasksChanged {
         tasks: Vec<IgnoredAny>,
@@ -71,6 +71,14 @@ pub enum System {
     ApiRetry(Retry),
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Activity {
+    Idle,
+    #[serde(other)]
+    Busy,
 }
 
 #[derive(Deserialize)]

@@ -117,7 +117,7 @@ fn set_up(to: Method, reply: Reply, link: &mut Link) -> Result<(), Failure> {
         (Method::SetAccess, Ok(_)) => {}
         (_, Ok(reply)) => {
             let nameless = || FailureClass::Permanent.because("Codex gave the thread no id");
-            link.claim(reply["thread"]["id"].as_str().ok_or_else(nameless)?);
+            link.listen_to(reply["thread"]["id"].as_str().ok_or_else(nameless)?);
             call(link, Method::SetAccess, Access::of(link.spec()).params());
         }
         (_, Err(fault)) => return Err(setup_failure(to, &fault, link)),

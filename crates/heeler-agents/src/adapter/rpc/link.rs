@@ -94,7 +94,7 @@ impl<'a, M: Method, C> Link<'a, M, C> {
     }
 
     /// From now on the agent's messages about this id come here.
-    pub fn claim(&mut self, vendor_id: &str) {
+    pub fn listen_to(&mut self, vendor_id: &str) {
         self.progress.vendor_id = Some(vendor_id.to_owned());
     }
 

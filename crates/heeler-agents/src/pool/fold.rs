@@ -33,7 +33,7 @@ pub struct Step {
 }
 
 #[derive(Default)]
-pub struct Conversation {
+pub struct Fold {
     agent: String,
     adapter: Option<Box<dyn Adapter>>,
     stays: BTreeMap<Attempt, Stay>,
@@ -54,7 +54,7 @@ pub fn released_by(census: &Census) -> Option<Attempt> {
     serde_json::from_str(&census.note).ok()
 }
 
-impl Conversation {
+impl Fold {
     pub fn stays(&self) -> &BTreeMap<Attempt, Stay> {
         &self.stays
     }
@@ -72,7 +72,7 @@ impl Conversation {
         self.is_spoiled || self.has_failed()
     }
 
-    pub fn fold(&mut self, Record { at, entry, .. }: Record) -> Step {
+    pub fn handle_record(&mut self, Record { at, entry, .. }: Record) -> Step {
         let mut step = Step::default();
         let mut out = Outbox::default();
         match entry {

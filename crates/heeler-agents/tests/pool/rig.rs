@@ -17,10 +17,10 @@ use tempfile::TempDir;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
-/// Runs until the test calls [`Bench::release`].
+/// Runs until the test calls [`Rig::release`].
 pub const HELD: &str = "until [ -e $NOTES/go ]; do sleep 0.02; done";
 
-pub struct Bench {
+pub struct Rig {
     pub home: Home,
     /// For the attempts that are opened next.
     pub spec: Spec,
@@ -100,7 +100,7 @@ impl Daemon {
     }
 }
 
-impl Bench {
+impl Rig {
     /// With an agent that shares its process between attempts, or does not.
     pub fn new(shared: bool) -> Self {
         let root = tempfile::tempdir().unwrap();
@@ -128,9 +128,9 @@ impl Bench {
 
     /// With a shell script where the agent should be.
     pub fn with_script(script: &str) -> Self {
-        let mut bench = Self::new(false);
-        bench.spec.agent.command = ["sh", "-c", script].map(String::from).into();
-        bench
+        let mut rig = Self::new(false);
+        rig.spec.agent.command = ["sh", "-c", script].map(String::from).into();
+        rig
     }
 
     pub fn crash(&mut self) {
@@ -189,7 +189,7 @@ impl Bench {
     }
 }
 
-impl std::ops::Deref for Bench {
+impl std::ops::Deref for Rig {
     type Target = Daemon;
 
     fn deref(&self) -> &Daemon {
@@ -197,7 +197,7 @@ impl std::ops::Deref for Bench {
     }
 }
 
-impl Drop for Bench {
+impl Drop for Rig {
     fn drop(&mut self) {
         self.daemon.iter().for_each(|daemon| daemon.finish(daemon.pool.end_all()));
     }
