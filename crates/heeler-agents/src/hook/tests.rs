@@ -1,5 +1,6 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 
 use heeler_core::agent::Action;
 use heeler_core::oversight::Step;

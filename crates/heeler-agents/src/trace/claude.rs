@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::Event;
 use super::record::{Format, OpenCalls, Said, Text};
+use crate::adapter::claude::tool::exit_code;
 
 #[derive(Default)]
 pub struct Transcript {
@@ -97,8 +98,8 @@ impl Format for Transcript {
 
 /// A failed command's status is the first line of its result.
 fn finish(call: Step, result: String, failed: bool) -> Step {
-    let (first, rest) = result.split_once('\n').unwrap_or((&result, ""));
-    let (exit, output) = match first.strip_prefix("Exit code ").and_then(|it| it.parse().ok()) {
+    let (_, rest) = result.split_once('\n').unwrap_or((&result, ""));
+    let (exit, output) = match exit_code(&result) {
         Some(exit) if failed => (Some(exit), rest.into()),
         _ => ((call.kind == StepKind::Shell && !failed).then_some(0), result),
     };

@@ -7,18 +7,19 @@ use heeler_core::api::{CreateToken, ListAudit, ListTokens, NewToken, RevokeToken
 use heeler_core::authority::{AuditEntry, Deed, Principal, TokenView};
 use heeler_core::command::Command;
 use heeler_core::digest::Digest;
-use heeler_core::id::{Stem, TokenId};
+use heeler_core::id::TokenId;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::text;
 
 use super::{Handle, find};
 use crate::Daemon;
 use crate::engine::now;
+use crate::random::{new_id, new_secret};
 
 impl Handle for CreateToken {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<NewToken, Refusal> {
         daemon.reconfigure()?;
-        let (id, token) = (new_token_id()?, new_secret()?);
+        let (id, token) = (TokenId(new_id()), new_secret());
         let name = token_name(&self.name.unwrap_or_default());
         let view = TokenView { id, name, scope: self.scope, created_at: now(), link: None };
         let create = Command::CreateToken { token: view.clone(), hash: Digest::of_bytes(&token) };
@@ -62,16 +63,6 @@ impl Handle for Trust {
             .await?;
         Ok(directory)
     }
-}
-
-pub fn new_secret() -> Result<String, Refusal> {
-    let mut secret = [0; 32];
-    getrandom::fill(&mut secret).map_err(|error| Code::Unavailable.because(error))?;
-    Ok(format!("heeler_{}", hex::encode(secret)))
-}
-
-pub fn new_token_id() -> Result<TokenId, Refusal> {
-    Ok(TokenId(Stem::new(getrandom::u64().map_err(|error| Code::Unavailable.because(error))?)))
 }
 
 pub fn token_name(given: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use heeler_agents::worktree::{find_checkout, take_base};
+use heeler_agents::worktree::{checkout_root, find_checkout, take_base};
 use heeler_core::agent::REHEARSAL;
 use heeler_core::id::Owner;
 use heeler_core::json::Json;
@@ -44,7 +44,7 @@ impl Survey {
     }
 
     pub fn is_in_repository(&self) -> bool {
-        self.place.directory.ancestors().any(|folder| folder.join(".git").exists())
+        checkout_root(&self.place.directory).is_some()
     }
 
     pub async fn isolation(

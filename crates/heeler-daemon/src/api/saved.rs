@@ -7,14 +7,14 @@ use heeler_core::api::{
 };
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
-use heeler_core::id::{Owner, RunId, Stem};
+use heeler_core::id::{Owner, RunId};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::run::RunView;
 use heeler_script::Library;
 
 use super::Handle;
 use super::place::blocking;
-use crate::Daemon;
+use crate::{Daemon, new_id};
 
 /// How many runs back a directory is offered.
 const RECENT_RUNS: u32 = 100;
@@ -41,9 +41,8 @@ impl Handle for StartSaved {
             let message = format!("no recent run worked in {}", self.directory.display());
             return Err(Code::BadInput.because(message).hint("start it there, from a terminal"));
         }
-        let random = getrandom::u64().map_err(|error| Code::Unavailable.because(error))?;
         let start = StartRun {
-            id: RunId(Stem::new(random)),
+            id: RunId(new_id()),
             workflow: self.name,
             source: None,
             conversation: None,

@@ -172,6 +172,6 @@ fn identity(home: &Home) -> io::Result<Stem> {
     if let Some(id) = fs::read_to_string(&path).ok().and_then(|text| text.parse().ok()) {
         return Ok(id);
     }
-    let id = nats::random();
+    let id = crate::new_id();
     heeler_home::write_privately(&path, id.to_string().as_bytes()).map(|()| id)
 }

@@ -13,8 +13,6 @@ pub mod subject;
 
 use std::time::Duration;
 
-use heeler_core::id::Stem;
-
 pub use connection::{Nats, probe};
 pub use envelope::{log_set_aside, seal, unseal};
 pub use inbox::{Inbox, Letter};
@@ -36,8 +34,4 @@ pub enum Direction {
     /// From daemons to runners.
     Orders,
     Reports,
-}
-
-pub fn random() -> Stem {
-    Stem::new(getrandom::u64().expect("the system has a source of randomness"))
 }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Direction, Link, Nats, Parcel, Result, random, seal};
+use super::{Direction, Link, Nats, Parcel, Result, seal};
+use crate::new_id;
 
 const MOST_ITEMS: usize = 1024;
 /// Of a message's room, for its headers.
@@ -69,7 +70,7 @@ impl Courier {
                     Queued::Flush(flush) => flushes.push(flush),
                 }
             }
-            let post = |(subject, items)| Post { direction, from, id: random(), subject, items };
+            let post = |(subject, items)| Post { direction, from, id: new_id(), subject, items };
             join_all(bags.into_iter().map(post).map(|post| post.deliver(link))).await;
         }
         std::future::pending().await

@@ -46,7 +46,7 @@ impl Parcel {
     }
 
     pub fn fresh() -> Self {
-        Self { name: super::random().to_string(), digest: None }
+        Self { name: crate::new_id().to_string(), digest: None }
     }
 }
 

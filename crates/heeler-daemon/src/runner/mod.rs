@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cluster::no_cluster;
 use crate::config::{ClusterEntry, Config};
-use crate::nats::{self, Changes, Direction, Link, Outbox, subject};
+use crate::nats::{Changes, Direction, Link, Outbox, subject};
 use crate::upkeep::log_to;
 use roster::Roster;
 use terms::Terms;
@@ -82,7 +82,7 @@ pub async fn work_as_runner(
     let (reports, courier) = Outbox::new();
     let runner = Arc::new(Runner {
         name,
-        life: nats::random(),
+        life: crate::new_id(),
         home: home.clone(),
         slots: Arc::new(Semaphore::new(terms.slots as usize)),
         terms,

@@ -18,6 +18,7 @@ use reqwest::Response;
 
 pub use attachment::Attachment;
 pub use changes::Changes;
+pub use heeler_daemon::new_id;
 
 use crate::error::cannot;
 
@@ -194,8 +195,4 @@ pub fn environment() -> Environment {
     std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect()
-}
-
-pub fn new_id() -> Stem {
-    Stem::new(getrandom::u64().expect("the system gives random numbers"))
 }

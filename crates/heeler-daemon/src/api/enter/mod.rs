@@ -12,13 +12,15 @@ use heeler_core::api::{CreateLink, NewLink, UseLink};
 use heeler_core::authority::{Entry, LINK_LASTS, Link, Principal};
 use heeler_core::command::Command;
 use heeler_core::digest::Digest;
+use heeler_core::id::TokenId;
 use heeler_core::refusal::Refusal;
 
-use super::authority::{new_secret, new_token_id, token_name};
+use super::authority::token_name;
 use super::site::text;
 use super::{Body, Handle, Refused, door, parse, path};
 use crate::Daemon;
 use crate::engine::now;
+use crate::random::{new_id, new_secret};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
     form-action 'none'; frame-ancestors 'none'; base-uri 'none'";
@@ -26,7 +28,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
 impl Handle for CreateLink {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<NewLink, Refusal> {
         let approvals = daemon.reconfigure()?.approvals;
-        let (secret, scope) = (new_secret()?, approvals.limit(Some(self.kind), self.scope));
+        let (secret, scope) = (new_secret(), approvals.limit(Some(self.kind), self.scope));
         let link = Link {
             hash: Digest::of_bytes(&secret),
             kind: self.kind,
@@ -70,10 +72,10 @@ async fn use_link(
     door::require_origin(&headers)?;
     let UseLink { secret } = parse(body)?;
     let by = daemon.holder_of(daemon.token_in_cookie(&headers)).await?;
-    let token = new_secret()?;
+    let token = new_secret();
     let entry = Entry {
         link: Digest::of_bytes(secret),
-        token: by.token().map_or_else(new_token_id, Ok)?,
+        token: by.token().unwrap_or_else(|| TokenId(new_id())),
         hash: Digest::of_bytes(&token),
         browser: browser_name(text(&headers, header::USER_AGENT).unwrap_or_default()),
     };
