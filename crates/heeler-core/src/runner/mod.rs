@@ -76,7 +76,9 @@ impl Core {
 
     pub(crate) fn retire_on_runners(&mut self, owner: Owner) {
         if self.is_remote(owner) {
-            let runners = self.present().map(|(runner, _)| runner.clone()).collect();
+            // A short run can be over before its runner has next said that it is there.
+            let served = self[owner].sessions.keys().filter_map(|id| self.runner_at(*id));
+            let runners = self.present().map(|(runner, _)| runner.clone()).chain(served).collect();
             self.dispatch_to_cluster(Dispatch::Retire(owner, runners));
         }
     }

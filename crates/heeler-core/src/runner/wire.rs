@@ -99,7 +99,7 @@ pub enum Dispatch {
     },
     Reply(String, Reply),
     Instruct(RunnerId, Instruction),
-    Retire(Owner, Vec<RunnerId>),
+    Retire(Owner, BTreeSet<RunnerId>),
     /// A report that comes from the claim's holder.
     Transcribe(Report),
     /// Who is there has changed.

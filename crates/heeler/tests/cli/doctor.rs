@@ -119,6 +119,8 @@ fn tells_its_version_and_login(agent: &str, logged_out: [&str; 2]) {
 
     let mut doctor = home.command("doctor --json");
     doctor.env("HOME", home.tmp()).env_remove("ANTHROPIC_AUTH_TOKEN").env_remove("GEMINI_API_KEY");
+    // Gemini CLI takes it for a gateway, which needs no login.
+    doctor.env_remove("GOOGLE_GEMINI_BASE_URL");
     let [state, advice] = logged_out;
     assert_check(&named(&Running::start(doctor).wait().json(), &name), state, advice);
 }
