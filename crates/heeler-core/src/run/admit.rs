@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::claimant::Claimant;
 use super::{Claim, Event, LineKind, Run, prompt};
 use crate::Core;
 use crate::agent::{Agent, Context, FailureClass, Profile, Protocol, Spec, Start};
@@ -154,9 +155,8 @@ impl Core {
         let queues = self[id]
             .queues
             .iter()
-            .filter(|(agent, _)| !self.is_for_runner(&self[id], agent))
-            .filter(|(agent, _)| self.machine.hold(agent, self.now).is_none())
-            .filter(|(agent, _)| !self.is_external(id, agent));
+            .filter(|(agent, _)| self.claimant_of(&self[id], agent) == Claimant::Pool)
+            .filter(|(agent, _)| self.machine.hold(agent, self.now).is_none());
         queues.filter_map(|(_, queue)| queue.iter().map(request).find(is_free)).min()
     }
 
@@ -300,7 +300,7 @@ impl Core {
 
 impl Run {
     /// Its own limit counts every runner's claims, where the default guards only this machine.
-    pub(super) fn is_at_concurrency(&self, busy_here: u32) -> bool {
+    fn is_at_concurrency(&self, busy_here: u32) -> bool {
         self.plan.concurrency.is_some_and(|most| busy_here + self.leased.len() as u32 >= most)
     }
 

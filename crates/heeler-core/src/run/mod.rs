@@ -5,6 +5,7 @@
 mod admit;
 mod answer;
 mod call;
+mod claimant;
 mod end;
 mod event;
 mod export;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::{ClaimRequest, LONGEST, Ticket, check_lease};
 use crate::Core;
-use crate::agent::{FailureClass, Protocol};
+use crate::agent::FailureClass;
 use crate::authority::Principal;
 use crate::batch::Effect;
-use crate::budget::Room;
-use crate::id::{Owner, RequestId, RunId, TokenId};
+use crate::id::{RequestId, TokenId};
 use crate::refusal::{Code, Refusal};
+use crate::run::claimant::Claimant;
 use crate::run::{LOCAL, Lease, Run};
 use crate::session::name_from;
 
@@ -57,26 +57,11 @@ impl Core {
         self.workers.retain(|_, line| !line.is_empty());
         for agent in self.workers.keys().cloned().collect::<Vec<_>>() {
             while !self.workers[&agent].is_empty()
-                && let Some(request) = self.next_for_worker(&agent)
+                && let Some(request) = self.next_for(Claimant::Worker, &agent)
             {
                 self.hand_out(request, &agent);
             }
         }
-    }
-
-    /// From the run with the fewest claims out; among equals, the one served longest ago.
-    fn next_for_worker(&self, agent: &str) -> Option<RequestId> {
-        let offers = self.runs().filter_map(|run| Some((run, self.offer_of(run, agent)?)));
-        Some(offers.min_by_key(|(run, _)| (run.leased.len(), run.served))?.1)
-    }
-
-    fn offer_of(&self, run: &Run, agent: &str) -> Option<RequestId> {
-        let number = *run.queues.get(agent)?.first()?;
-        let may_start = run.is_under_way()
-            && self.is_external(run.id, agent)
-            && !run.is_at_concurrency(run.claimed_here.len() as u32)
-            && self.room_for(run.id) == Room::Free;
-        may_start.then_some(RequestId { run: run.id, number })
     }
 
     fn hand_out(&mut self, id: RequestId, name: &str) {
@@ -92,14 +77,11 @@ impl Core {
         self.effect(Effect::Hand(ticket, Box::new(self.terms(claim, length, &agent, profile))));
     }
 
-    pub(in crate::run) fn is_external(&self, run: RunId, agent: &str) -> bool {
-        let known = self[Owner::Run(run)].charter.agents.found.get(agent);
-        known.is_some_and(|agent| agent.protocol == Protocol::External)
-    }
-
     /// An agent whose requests wait for nothing but a worker, while no worker holds any.
     pub(crate) fn unclaimed_agent<'a>(&self, run: &'a Run) -> Option<&'a str> {
         let mut agents = run.queues.keys().filter(|_| run.leased.is_empty());
-        agents.find(|agent| self.offer_of(run, agent).is_some()).map(|agent| &**agent)
+        agents
+            .find(|agent| self.ready_for(Claimant::Worker, run, agent).next().is_some())
+            .map(|agent| &**agent)
     }
 }
