@@ -161,6 +161,7 @@ impl Core {
             error,
             runner: (request.claims > 0)
                 .then(|| request.lease.as_ref().map_or(LOCAL, |it| &it.runner).into()),
+            has_session: session.is_some(),
             corrections: request.corrections,
             expired_claims: request.expired_claims,
             attempts: request.claims,

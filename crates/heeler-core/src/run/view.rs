@@ -132,6 +132,8 @@ pub struct RequestView {
     pub answer: Json,
     pub error: Option<String>,
     pub runner: Option<String>,
+    /// One with the same id. A worker has none.
+    pub has_session: bool,
     pub corrections: u32,
     pub expired_claims: u32,
     pub attempts: u32,

@@ -217,3 +217,14 @@ async fn a_worker_that_hangs_up_or_is_revoked_takes_no_request() {
     claim(&home);
     assert_eq!(first_request(&home, &run)["expired_claims"], 0);
 }
+
+#[tokio::test]
+async fn the_panel_links_only_to_sessions_that_exist() {
+    let home = farm("await agent('ANSWER here', { agent: 'fake' }); await agent('Think')");
+    let run = start(&home);
+    claim(&home);
+    let page = Device::let_in(&home, "open").await.get(&format!("/runs/{run}")).await;
+    let page = page.text().await.unwrap();
+    let is_linked = |number| page.contains(&format!("/sessions/{run}-{number}"));
+    assert!(page.contains("farm@worker") && is_linked(1) && !is_linked(2), "{page}");
+}

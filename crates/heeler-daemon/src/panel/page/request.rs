@@ -64,12 +64,19 @@ fn troubles(run: &RunView, request: &RequestView) -> Markup {
 }
 
 fn worker(request: &RequestView) -> Markup {
+    let name = html! {
+        @match request.runner.as_deref() {
+            Some(LOCAL) => (request.agent),
+            Some(runner) => { (request.agent) "@" (runner) }
+            None => {}
+        }
+    };
     html! {
         span.worker {
-            @match request.runner.as_deref() {
-                Some(LOCAL) => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) },
-                Some(runner) => a href={ "/sessions/" (request.id) } title=[&request.model] { (request.agent) "@" (runner) },
-                None => {}
+            @if request.has_session {
+                a href={ "/sessions/" (request.id) } title=[&request.model] { (name) }
+            } @else {
+                (name)
             }
         }
     }
