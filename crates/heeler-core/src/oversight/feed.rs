@@ -101,8 +101,10 @@ impl Core {
     /// Follows all of a batch's changes to the owner.
     pub(crate) fn oversee_unclaimed(&mut self, owner: Owner) {
         if let Some(run) = self.work(owner).and_then(|work| work.run.as_ref()) {
-            let (id, is_unclaimed) = (run.id, self.unclaimed_agent(run).is_some());
-            self.rules.note_unclaimed(id, is_unclaimed, self.now);
+            let lacks_runner = self.outage_for(run).is_some() || self.missing_runner(run).is_some();
+            let is_unclaimed =
+                run.is_under_way() && lacks_runner || self.unclaimed_agent(run).is_some();
+            self.rules.note_unclaimed(run.id, is_unclaimed, self.now);
         }
     }
 

@@ -28,7 +28,7 @@ pub(super) struct Pace {
     sessions: BTreeSet<SessionId>,
     #[serde(skip)]
     at_work: BTreeSet<SessionId>,
-    /// Its requests wait for a runner, and none comes.
+    /// Its requests wait for a runner or a worker, and none comes.
     #[serde(skip)]
     unclaimed: bool,
     /// It runs only while progress is due, so a wait on a person, a `sleep()` or a quota does not

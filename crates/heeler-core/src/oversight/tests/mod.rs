@@ -2,6 +2,7 @@
 //! the pool and the channels.
 
 mod claims;
+mod cluster;
 mod delivery;
 mod runs;
 mod sessions;
