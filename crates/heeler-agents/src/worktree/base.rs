@@ -86,7 +86,19 @@ fn excludes(place: &Place) -> Result<PathBuf> {
     Ok(folder.join("ignore"))
 }
 
-/// The same moment and files give the same base.
+pub fn check_has_commit(checkout: &Checkout) -> Result<()> {
+    let cause = format!("worktrees need a commit, and {} has none", checkout.root.display());
+    let refusal = Code::BadInput.because(cause).hint("make a first commit");
+    head_of(checkout)?.map(drop).ok_or(refusal)
+}
+
+fn head_of(checkout: &Checkout) -> Result<Option<Commit>> {
+    let (found, head) =
+        Git::on(checkout, &["rev-parse", "--quiet", "--verify", "HEAD"]).attempt()?;
+    Ok(found.then(|| Commit(git::text(head.trim_ascii()))))
+}
+
+/// The same moment and files give the same base. Before a first commit, it stands on an empty one.
 pub fn take_base(
     checkout: Checkout,
     owner: Owner,
@@ -95,22 +107,20 @@ pub fn take_base(
     now: Time,
 ) -> Result<Base> {
     check_is_settled(&checkout)?;
-    let (found, head) =
-        Git::on(&checkout, &["rev-parse", "--quiet", "--verify", "HEAD"]).attempt()?;
-    if !found {
-        let cause = format!("worktrees need a commit, and {} has none", checkout.root.display());
-        return Err(Code::BadInput.because(cause).hint("make a first commit"));
-    }
-    let head = Commit(git::text(head.trim_ascii()));
     let folder = home.worktrees().canonicalize().map_err(cannot("find", &home.worktrees()))?;
     let folder = folder.join(owner.to_string());
-    let commit = head.clone();
+    // Making the two commits needs the rest of the base, and neither of them.
+    let [commit, head] = [(); 2].map(|()| Commit(String::new()));
     let base = Base { owner, checkout, commit, head, taken_at: now, folder, setup, seed: None };
     let repository = Repository(&base);
-    let tree = repository.snapshot()?.tree;
-    let commit = repository.commit(&tree, &[&base.head], "Uncommitted changes")?;
+    let head = match head_of(&base.checkout)? {
+        Some(head) => head,
+        None => repository.commit(&repository.git(&["mktree"]).line()?, &[], "Empty")?,
+    };
+    let commit =
+        repository.commit(&repository.snapshot()?.tree, &[&head], "Uncommitted changes")?;
     repository.hold(&commit)?;
-    Ok(Base { commit, ..base })
+    Ok(Base { commit, head, ..base })
 }
 
 pub(super) fn check_is_settled(checkout: &Checkout) -> Result<()> {

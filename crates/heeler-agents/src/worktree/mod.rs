@@ -25,7 +25,7 @@ use std::sync::Mutex;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::worktree::{Base, Commit};
 
-pub use base::{checkout_root, find_checkout, git_version, take_base};
+pub use base::{check_has_commit, checkout_root, find_checkout, git_version, take_base};
 pub use bin::Bin;
 pub use bundle::clone_base;
 pub use change::Choice;

@@ -29,11 +29,11 @@ impl Core {
             || call.is_some_and(|call| call.worktree || !call.heads.is_empty())
     }
 
-    /// Moves an attempt into its session's worktree, if that is isolated.
+    /// Moves an attempt into its session's worktree, if that is isolated or on a runner.
     pub(crate) fn isolate(&mut self, id: SessionId, spec: Spec) -> Spec {
         let base = self[id.owner()].charter.isolation.base().cloned();
-        let is_isolated =
-            spec.agent.protocol != Protocol::Rehearsal && self.is_isolated(id, &spec.profile);
+        let is_isolated = spec.agent.protocol != Protocol::Rehearsal
+            && (self.is_remote(id.owner()) || self.is_isolated(id, &spec.profile));
         let Some(base) = base.ok().filter(|_| is_isolated) else { return spec };
         if !self[id.owner()].worktrees.is_held_by(id) {
             let (slot, keeps_ignored) = self.choose_slot(id);

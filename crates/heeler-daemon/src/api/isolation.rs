@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use heeler_agents::worktree::{checkout_root, find_checkout, take_base};
+use heeler_agents::worktree::{check_has_commit, checkout_root, find_checkout, take_base};
 use heeler_core::agent::REHEARSAL;
 use heeler_core::id::Owner;
 use heeler_core::json::Json;
@@ -65,6 +65,14 @@ impl Survey {
         let (place, home) = (self.place.clone(), daemon.home.clone());
         let checkout = blocking(move || find_checkout(&place)).await?;
         let setup = self.config.setup(&checkout.root)?;
-        blocking(move || take_base(checkout, owner, setup, &home, now())).await
+        let is_remote = self.agents.remote;
+        blocking(move || {
+            // A runner has no other way to get the files.
+            if !is_remote {
+                check_has_commit(&checkout)?;
+            }
+            take_base(checkout, owner, setup, &home, now())
+        })
+        .await
     }
 }

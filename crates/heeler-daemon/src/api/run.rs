@@ -27,7 +27,9 @@ impl Handle for StartRun {
         let agent = survey.agent(self.agent.or(usual))?;
         let all = self.isolate || self.remote && survey.is_in_repository();
         let need = survey.need(&workflow, self.args.as_ref(), &agent, all);
-        let isolation = survey.isolation(daemon, Owner::Run(self.id), need).await?;
+        let mut isolation = survey.isolation(daemon, Owner::Run(self.id), need).await?;
+        // Runners need the base, but only `--isolate` asks it of external workers too.
+        isolation.all &= self.isolate;
         let charter = survey.charter(by, self.mode, self.allow, &self.limits.caps);
         let new = NewRun {
             id: self.id,

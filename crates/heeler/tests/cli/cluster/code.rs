@@ -101,3 +101,37 @@ fn a_real_agent_on_a_runner_edits_and_asks_and_its_change_is_applied_at_home() {
         assert_eq!(home.read("codex.txt").trim(), "edited");
     });
 }
+
+#[test]
+fn files_travel_before_a_first_commit() {
+    let nats = Nats::start();
+    let (home, _runner) = (nats.join(Home::new(), ""), nats.runner("build", ""));
+    home.sh("git init -q . && printf text > one");
+    home.script("await agent('SHELL cp one two')");
+    let run = home.begin("run test.js --remote");
+    home.heeler(&home.apply_line(&run)).exits(0);
+    assert_eq!(home.read("two"), "text");
+    home.sh("! git rev-parse --quiet --verify HEAD");
+}
+
+#[test]
+fn a_worker_gets_a_remote_runs_requests_unless_they_build_on_a_runners_changes() {
+    let nats = Nats::start();
+    let home = nats.join(Home::with_repository(&[]), "[agents.farm]\nprotocol = 'external'");
+    let _runner = nats.runner("build", "");
+    home.script(
+        "const ask = () => agent('Think', { agent: 'farm' }).catch((error) => error.message)
+         await agent('ANSWER nothing has changed')
+         const before = await ask()
+         await agent('EDIT file text')
+         return [before, await ask()]",
+    );
+    let run = home.begin("run test.js --remote --detach");
+    let claim = home.json("work claim --agent farm --lease 1h --wait 1m")["claim"].take();
+    home.heeler(&format!("work answer {} done", claim.as_str().unwrap())).exits(0);
+    let result = home.heeler(&format!("wait {run} --json")).exits(3).json()["result"].take();
+    assert_eq!(result[0], "done");
+    assert!(result[1].as_str().unwrap().contains("cannot enforce isolation"), "{result}");
+    assert!(!home.path("file").exists());
+    home.heeler("run test.js --remote --isolate").exits(3).prints("cannot enforce isolation");
+}
