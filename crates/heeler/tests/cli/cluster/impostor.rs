@@ -16,14 +16,21 @@ pub struct Impostor {
 }
 
 impl Impostor {
-    /// For a daemon that has connected.
+    /// Returns once the daemon listens, which may be after a run has begun.
     pub async fn new(nats: &Nats, home: &Home, name: &str) -> Self {
         let id = home.files().private().join("cluster-id");
         eventually("the daemon has an id", || id.exists());
         let options = ConnectOptions::new().custom_inbox_prefix(format!("heeler.inbox.{name}"));
         let options = options.request_timeout(Some(Duration::from_mins(1)));
         let client = options.connect(nats.url()).await.unwrap();
-        Self { client, name: name.into(), daemon: std::fs::read_to_string(id).unwrap() }
+        let new = Self { client, name: name.into(), daemon: std::fs::read_to_string(id).unwrap() };
+        let listens = async {
+            while new.try_query(json!({"renew": {"held": []}})).await.is_none() {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        tokio::time::timeout(Duration::from_mins(1), listens).await.expect("the daemon listens");
+        new
     }
 
     fn seal(&self, body: Value) -> String {
@@ -31,9 +38,13 @@ impl Impostor {
     }
 
     pub async fn query(&self, query: Value) -> Value {
+        self.try_query(query).await.expect("the daemon replies")
+    }
+
+    async fn try_query(&self, query: Value) -> Option<Value> {
         let subject = format!("heeler.claims.{}.{}", self.name, self.daemon);
-        let reply = self.client.request(subject, self.seal(query).into()).await.unwrap();
-        serde_json::from_slice::<Value>(&reply.payload).unwrap()["body"].take()
+        let reply = self.client.request(subject, self.seal(query).into()).await.ok()?;
+        Some(serde_json::from_slice::<Value>(&reply.payload).unwrap()["body"].take())
     }
 
     /// Gives the attempt, once one waits.
@@ -68,7 +79,7 @@ pub fn answer(attempt: &Value, text: &str) -> Value {
     report(attempt, u64::MAX, json!([said, "closed"]))
 }
 
-/// Starts a run of one request, once the daemon listens.
+/// Starts a run of one request.
 fn begin(home: &Home) -> String {
     home.script("return agent('a')");
     let run = home.begin("run test.js --remote --detach");

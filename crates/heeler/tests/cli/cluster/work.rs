@@ -176,3 +176,13 @@ fn bad_use_is_refused_at_once() {
     let said = broken.heeler("runner --name build").exits(2).says("config.toml:").stderr;
     assert!(!said.contains("hunter2"), "{said}");
 }
+
+#[test]
+fn an_agent_on_a_runner_beside_the_daemon_is_not_taken_for_the_user() {
+    let nats = Nats::start();
+    let home = nats.join(Home::new(), "");
+    let _runner = home.spawn("runner --name near");
+    home.script("return agent('SHELL heeler token create --scope manage 2>&1 || true')");
+    let said = home.json("run test.js --remote")["result"].take();
+    assert!(said.as_str().unwrap().contains("cannot tell who is calling"), "{said}");
+}
