@@ -59,7 +59,7 @@ impl Core {
 
     /// A run is under way, and no keeper is there to start the next daemon if this one dies.
     pub fn waits_alone(&self) -> bool {
-        self.runs().any(|run| run.is_under_way()) && self.is_quiet()
+        self.runs().any(|run| run.is_under_way()) && self.local_sessions().next().is_none()
     }
 
     pub(crate) fn stop_everything(&mut self) {

@@ -32,7 +32,9 @@ use crate::upkeep::log_to;
 use roster::Roster;
 use terms::Terms;
 
-/// For agents that are interrupted to end, and for the last reports to leave.
+/// For agents that are interrupted to end, and for their changes to be sent.
+const HAND_BACK: Duration = Duration::from_secs(30);
+/// For the last reports to leave.
 const FAREWELL: Duration = Duration::from_secs(5);
 
 struct Runner {
@@ -126,7 +128,10 @@ impl Runner {
             () = self.busy.closed() => {}
             () = next_signal() => {
                 self.give_up(|_| true, &format!("runner {} was stopped", self.name));
-                timeout(FAREWELL, self.busy.closed()).await.ok();
+                tokio::select! {
+                    _ = timeout(HAND_BACK, self.busy.closed()) => {}
+                    () = next_signal() => {}
+                }
             }
         }
         let farewell = async {

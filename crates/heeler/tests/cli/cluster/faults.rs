@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::rig::{Island, Nats, Runner};
-use crate::harness::{Home, Running, eventually, id_of};
+use crate::harness::{Home, Running, eventually, id_of, signal};
 
 /// Longer than any test, so that no claim runs out on a machine that is short of CPU.
 const LONG_LEASE: &str = "lease = '1h'";
@@ -166,4 +166,17 @@ fn a_runner_that_starts_again_frees_its_claims_at_once_and_no_command_reruns_in_
     assert!(ask["title"].as_str().unwrap().starts_with("Run again"), "{ask}");
     home.heeler(&format!("approve {}", id_of(&ask))).exits(0);
     home.heeler(&format!("wait {run}")).exits(0);
+}
+
+#[test]
+fn a_daemon_that_has_only_remote_work_is_started_again() {
+    let nats = Nats::start();
+    let (home, runner) = (nats.join(Home::new(), LONG_LEASE), nats.runner("build", ""));
+    home.script("await agent('UNTIL never')");
+    home.begin("run test.js --remote --detach");
+    runner.home.await_prompts(1);
+    let daemon = home.daemon().unwrap();
+    eventually("a shell stands by", || home.processes().len() == 2);
+    signal(daemon, Signal::KILL);
+    eventually("the next daemon runs", || home.daemon().is_some_and(|it| it != daemon));
 }
