@@ -10,7 +10,7 @@ use heeler_agents::{Pool, until_removed};
 use heeler_core::refusal::{Code, Refusal};
 use heeler_home::{DaemonLock, Home, SocketPath};
 use heeler_store::Store;
-use rustix::process::Signal;
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -26,6 +26,8 @@ use crate::{VERSION, api, listen, probe};
 
 /// For replies and last updates to reach their clients.
 const FAREWELL: Duration = Duration::from_millis(300);
+/// The most that macOS grants.
+const OPEN_FILES: u64 = 10_240;
 
 /// Returns when the daemon is told to stop, and at once if the home has a daemon already.
 pub fn serve(home: Home) -> Result<(), Refusal> {
@@ -35,6 +37,7 @@ pub fn serve(home: Home) -> Result<(), Refusal> {
     }
     // A closed terminal must not end it. This fails only where it leads a session already.
     rustix::process::setsid().ok();
+    allow_many_files();
     let Some(lock) = home.create().and_then(|()| home.lock()).map_err(|it| unusable(&home, &it))?
     else {
         return Ok(());
@@ -118,6 +121,14 @@ async fn run(
     daemon.mailbox.exit();
     engine.join().ok();
     Ok(())
+}
+
+/// Each agent, client and waiting worker takes a descriptor, and a shell may allow only 256.
+fn allow_many_files() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(OPEN_FILES, |most| most.min(OPEN_FILES));
+    let current = limit.current.map(|current| current.max(wanted));
+    setrlimit(Resource::Nofile, Rlimit { current, ..limit }).ok();
 }
 
 fn bind(home: &Home) -> io::Result<UnixListener> {

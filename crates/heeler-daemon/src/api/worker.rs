@@ -62,7 +62,7 @@ impl Drop for Claimant<'_> {
 
 impl Handle for ClaimRequest {
     async fn handle(self, daemon: &Daemon, by: Principal) -> Result<Option<ClaimView>, Refusal> {
-        let ticket = Stem::new(getrandom::u64().map_err(|error| Code::Unavailable.because(error))?);
+        let ticket = crate::new_id();
         let ((sender, claim), wait) = (oneshot::channel(), self.wait_ms.into());
         daemon.signals.claimants.lock().insert(ticket, sender);
         let mut claimant = Claimant { daemon, ticket, agent: self.agent.clone(), claim };

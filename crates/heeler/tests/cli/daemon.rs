@@ -1,7 +1,7 @@
 //! How commands find, start, outlive and stop the daemon.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -14,6 +14,15 @@ fn status_and_stop_start_nothing() {
     home.heeler("daemon status").exits(1).says("no daemon runs");
     home.heeler("daemon stop").exits(0);
     assert!(!home.files().private().exists());
+}
+
+#[test]
+fn a_shells_low_limit_on_open_files_turns_no_client_away() {
+    let home = Home::new();
+    home.sh("ulimit -Sn 64 && heeler runs");
+    let socket = home.files().socket();
+    let _idle: Vec<_> = (0..100).map(|_| UnixStream::connect(&socket).unwrap()).collect();
+    home.heeler("runs").exits(0);
 }
 
 #[test]
