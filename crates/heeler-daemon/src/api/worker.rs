@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use heeler_core::authority::{Deed, Principal};
 use heeler_core::command::Command;
-use heeler_core::id::{SessionId, Stem};
+use heeler_core::id::SessionId;
 use heeler_core::refusal::{Code, Refusal};
 use heeler_core::run::Claim;
 use heeler_core::run::worker::{
