@@ -32,6 +32,7 @@ impl Standby {
             let daemon = home.daemon_command(&heeler);
             let mut command = Command::new("/bin/sh");
             command.args(["-c", SCRIPT]).arg(home.private()).arg(heeler).args(daemon.get_args());
+            command.args(["--after", &std::process::id().to_string()]);
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
             shell.get_or_init(|| command.spawn().map(Shell));
         });

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use heeler_core::api::StopDaemon;
@@ -9,6 +10,9 @@ use super::as_client;
 use crate::client::Client;
 use crate::error::Result;
 use crate::ui::Ui;
+
+const LOCK_TRIES: u32 = 500;
+const LOCK_PAUSE: Duration = Duration::from_millis(20);
 
 /// Look at or stop the daemon, which other commands start when they need it
 #[derive(Args)]
@@ -32,6 +36,9 @@ enum DaemonCommand {
         config: PathBuf,
         #[arg(long, value_name = "DIR")]
         state: PathBuf,
+        /// A daemon that has just died
+        #[arg(long, value_name = "PID")]
+        after: Option<u32>,
     },
 }
 
@@ -39,8 +46,20 @@ pub fn cmd_daemon(ui: &Ui, args: DaemonArgs) -> Result {
     match args.command {
         DaemonCommand::Status => as_client(ui, (), status),
         DaemonCommand::Stop => as_client(ui, (), stop),
-        DaemonCommand::Serve { config, state } => Ok(heeler_daemon::serve(Home { config, state })?),
+        DaemonCommand::Serve { config, state, after } => serve(&Home { config, state }, after),
     }
+}
+
+/// A dying daemon may close its pipes a while before it lets go of its lock.
+fn serve(home: &Home, after: Option<u32>) -> Result {
+    for _ in 0..LOCK_TRIES {
+        heeler_daemon::serve(home.clone())?;
+        if after.is_none_or(|dead| home.last_daemon() != Some(dead)) {
+            break;
+        }
+        std::thread::sleep(LOCK_PAUSE);
+    }
+    Ok(())
 }
 
 async fn status(ui: &Ui, client: &Client, (): ()) -> Result {

@@ -26,6 +26,19 @@ fn a_shells_low_limit_on_open_files_turns_no_client_away() {
 }
 
 #[test]
+fn a_dead_daemons_successor_waits_for_its_lock() {
+    let home = Home::new();
+    home.files().create().unwrap();
+    let (lock, state) = (home.files().lock().unwrap(), home.files().state);
+    let line = format!("daemon serve --config {0} --state {0}", state.display());
+    let _successor = home.spawn(&format!("{line} --after {}", std::process::id()));
+    home.heeler(&line).exits(0);
+    assert_eq!(home.daemon(), None);
+    drop(lock);
+    eventually("the successor serves", || home.daemon().is_some());
+}
+
+#[test]
 fn twenty_runs_at_once_share_one_daemon() {
     let home = Home::new();
     home.script("return await agent('hello')");
@@ -34,7 +47,7 @@ fn twenty_runs_at_once_share_one_daemon() {
         assert_eq!(run.wait().exits(0).stdout, "rehearsal answer\n");
     }
     assert_eq!(home.json("runs").as_array().unwrap().len(), 20);
-    assert_eq!(home.processes(), [home.daemon().unwrap()]);
+    eventually("one daemon is left", || home.processes() == [home.daemon().unwrap()]);
 }
 
 #[test]

@@ -223,12 +223,12 @@ fn a_run_that_only_waits_gets_its_daemon_back() {
     home.script("return ask('Go on?')");
     home.begin("run test.js --detach");
     let (ask, daemon) = (home.next_ask(), home.daemon().unwrap());
-    eventually("a shell stands by", || home.processes().len() == 2);
+    home.await_standby();
     signal(daemon, Signal::KILL);
     eventually("the next daemon runs", || home.daemon().is_some_and(|it| it != daemon));
     assert_eq!(home.next_ask(), ask);
 
-    eventually("a shell stands by", || home.processes().len() == 2);
+    home.await_standby();
     home.heeler("daemon stop").exits(0);
     eventually("no process is left", || home.processes().is_empty());
 }

@@ -176,7 +176,7 @@ fn a_daemon_that_has_only_remote_work_is_started_again() {
     home.begin("run test.js --remote --detach");
     runner.home.await_prompts(1);
     let daemon = home.daemon().unwrap();
-    eventually("a shell stands by", || home.processes().len() == 2);
+    home.await_standby();
     signal(daemon, Signal::KILL);
     eventually("the next daemon runs", || home.daemon().is_some_and(|it| it != daemon));
 }

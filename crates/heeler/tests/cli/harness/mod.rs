@@ -180,18 +180,24 @@ impl Home {
 
     /// Ends every process of the home at once, as a power cut does.
     pub fn reboot(&self) {
-        let processes = self.processes();
-        // Stopped first, so that none sees another die.
-        for which in [Signal::STOP, Signal::KILL] {
-            processes.iter().for_each(|pid| signal(*pid, which));
-        }
+        // Stopped first, so that none sees another die. One may have started another just then.
+        let mut stopped = Vec::new();
+        eventually("every process is stopped", || {
+            let processes = self.processes();
+            processes.iter().for_each(|pid| signal(*pid, Signal::STOP));
+            std::mem::replace(&mut stopped, processes) == stopped
+        });
+        stopped.iter().for_each(|pid| signal(*pid, Signal::KILL));
         eventually("every process is gone", || self.processes().is_empty());
     }
 
-    /// Only the daemon is left.
+    /// Only the daemon is left, and any shell that stands by for it.
     #[track_caller]
     pub fn await_no_agents(&self) {
-        eventually("no keeper or agent is left", || self.processes().len() <= 1);
+        eventually("no keeper or agent is left", || {
+            let (all, standby) = (self.processes(), self.standby());
+            all.iter().filter(|pid| !standby.contains(pid)).count() <= 1
+        });
     }
 
     #[track_caller]
@@ -214,6 +220,15 @@ impl Home {
     /// The live processes that name a file of this test: daemons, keepers and agents.
     pub fn processes(&self) -> Vec<u32> {
         process::naming(self.root.to_str().unwrap())
+    }
+
+    /// The shell that would start the next daemon, if there is one.
+    fn standby(&self) -> Vec<u32> {
+        process::naming(&format!(r#"exec "$@" {}"#, self.files().private().display()))
+    }
+
+    pub fn await_standby(&self) {
+        eventually("a shell stands by", || !self.standby().is_empty());
     }
 }
 
